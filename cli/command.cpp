@@ -1,0 +1,27 @@
+#include "cli/command.hpp"
+
+#include <fmt/core.h>
+
+namespace takt::cli {
+
+void add_device_option(CLI::App& command, Device& device) {
+  const auto choose = [&device](const std::string& name) {
+    device = name == "cpu" ? Device::cpu : name == "cuda" ? Device::cuda : Device::automatic;
+  };
+  command.add_option_function<std::string>("--device", choose, "Where to compute (default: auto)")
+      ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
+}
+
+void add_json_flag(CLI::App& command, bool& json) {
+  command.add_flag("--json", json, "Print one JSON document instead of text");
+}
+
+void print_json(const Json& document) {
+  fmt::print("{}\n", document.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+void print_diagnostics(const Diagnostics& diagnostics) {
+  fmt::print(stderr, "{}", diagnostics.text());
+}
+
+}  // namespace takt::cli

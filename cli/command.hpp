@@ -1,0 +1,34 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cstdint>
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <takt/device.hpp>
+#include <takt/error.hpp>
+
+namespace takt::cli {
+
+using Json = nlohmann::ordered_json;
+
+enum class Exit : std::uint8_t { success = 0, negative_verdict = 1, bad_input = 2 };
+
+/// Runs a command after its arguments were parsed. An error is printed and ends in `bad_input`.
+using Action = std::function<Result<Exit>()>;
+
+// Each declares its arguments on its own subcommand.
+Action check_command(CLI::App& command);
+Action convert_command(CLI::App& command);
+Action inspect_command(CLI::App& command);
+Action plan_command(CLI::App& command);
+Action solve_command(CLI::App& command);
+
+void add_device_option(CLI::App& command, Device& device);
+void add_json_flag(CLI::App& command, bool& json);
+
+/// To standard output, as the only thing there.
+void print_json(const Json& document);
+/// To standard error.
+void print_diagnostics(const Diagnostics& diagnostics);
+
+}  // namespace takt::cli

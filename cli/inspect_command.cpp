@@ -1,0 +1,9 @@
+#include "cli/command.hpp"
+
+namespace takt::cli {
+
+Action inspect_command(CLI::App&) {
+  return []() -> Result<Exit> { return fail("not implemented"); };
+}
+
+}  // namespace takt::cli

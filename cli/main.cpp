@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <map>
+
+#include "cli/command.hpp"
+
+namespace takt::cli {
+namespace {
+
+struct Subcommand {
+  const char* name;
+  const char* summary;
+  Action (*declare)(CLI::App&);
+};
+
+constexpr auto subcommands = std::to_array<Subcommand>({
+    {"inspect", "Show what ARXML and YAML files hold", inspect_command},
+    {"check", "Validate a task table and analyse its timing", check_command},
+    {"plan", "Choose the tasks, cores, priorities and offsets left open", plan_command},
+    {"convert", "Convert between ARXML and YAML", convert_command},
+    {"solve", "Solve MPC problems from a JSON Lines file", solve_command},
+});
+
+/// With --json, standard output holds a document even when the input is bad.
+void print_errors_as_json(const Diagnostics& diagnostics) {
+  Json errors = Json::array();
+  for (const auto& [severity, where, message] : diagnostics.all()) {
+    if (severity != Severity::error) continue;
+    errors.push_back({{"file", where.file},
+                      {"line", where.line},
+                      {"element", where.element},
+                      {"message", message}});
+  }
+  print_json({{"errors", errors}});
+}
+
+Exit run_program(int argc, char** argv) {
+  CLI::App app("A deterministic multi-rate scheduler for automotive domain controllers", "takt");
+  app.set_version_flag("--version", "takt " TAKT_VERSION);
+  app.require_subcommand(0, 1);
+  std::map<const CLI::App*, Action> actions;
+  for (const auto& [name, summary, declare] : subcommands) {
+    CLI::App* command = app.add_subcommand(name, summary);
+    actions[command] = declare(*command);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? Exit::success : Exit::bad_input;
+  }
+  if (app.get_subcommands().empty()) {
+    fmt::print(stderr, "{}", app.help());
+    return Exit::bad_input;
+  }
+
+  const CLI::App* chosen = app.get_subcommands().front();
+  const Result<Exit> outcome = actions.at(chosen)();
+  if (outcome) return *outcome;
+  print_diagnostics(outcome.error());
+  const CLI::Option* json = chosen->get_option_no_throw("--json");
+  if (json != nullptr && json->count() > 0) print_errors_as_json(outcome.error());
+  return Exit::bad_input;
+}
+
+}  // namespace
+}  // namespace takt::cli
+
+int main(int argc, char** argv) {
+  try {
+    return static_cast<int>(takt::cli::run_program(argc, argv));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", error.what());
+    return static_cast<int>(takt::cli::Exit::bad_input);
+  }
+}

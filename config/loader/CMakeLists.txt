@@ -1,0 +1,2 @@
+add_library(takt_loader INTERFACE)
+add_library(takt::loader ALIAS takt_loader)

@@ -1,0 +1,2 @@
+add_library(takt_corridor INTERFACE)
+add_library(takt::corridor ALIAS takt_corridor)

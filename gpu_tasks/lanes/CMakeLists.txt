@@ -1,0 +1,2 @@
+add_library(takt_lanes INTERFACE)
+add_library(takt::lanes ALIAS takt_lanes)

@@ -1,0 +1,205 @@
+#include "platform/core/units.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <optional>
+
+#include "platform/core/names.hpp"
+
+namespace takt {
+namespace {
+
+struct Unit {
+  std::string_view name;
+  std::string_view base;
+  double factor;
+};
+
+constexpr double degree = std::numbers::pi / 180;
+constexpr auto units = std::to_array<Unit>({
+    {"ns", "s", 1e-9},       {"us", "s", 1e-6},
+    {"ms", "s", 1e-3},       {"s", "s", 1},
+    {"min", "s", 60},        {"h", "s", 3600},
+    {"mm", "m", 1e-3},       {"cm", "m", 1e-2},
+    {"m", "m", 1},           {"km", "m", 1e3},
+    {"m/s", "m/s", 1},       {"km/h", "m/s", 1 / 3.6},
+    {"kph", "m/s", 1 / 3.6}, {"mph", "m/s", 0.44704},
+    {"m/s2", "m/s2", 1},     {"m/s3", "m/s3", 1},
+    {"rad", "rad", 1},       {"deg", "rad", degree},
+    {"rad/s", "rad/s", 1},   {"deg/s", "rad/s", degree},
+    {"kg", "kg", 1},         {"t", "kg", 1e3},
+    {"Hz", "Hz", 1},         {"kHz", "Hz", 1e3},
+});
+
+template <class... Args>
+tl::unexpected<std::string> refuse(fmt::format_string<Args...> format, Args&&... args) {
+  return tl::unexpected<std::string>(fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Maps what word processors and keyboards produce onto ASCII.
+std::string to_ascii(std::string_view typed) {
+  constexpr auto spellings =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"\u00B5", "u"},
+                                                                    {"\u03BC", "u"},
+                                                                    {"\u00B2", "2"},
+                                                                    {"\u00B3", "3"},
+                                                                    {"^", ""},
+                                                                    {"\u00B0", "deg"},
+                                                                    {"\u00A0", " "},
+                                                                    {"\u202F", " "},
+                                                                    {"\u2009", " "},
+                                                                    {"\u2212", "-"}});
+  std::string text(typed);
+  for (const auto& [from, to] : spellings) {
+    for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at)) {
+      text.replace(at, from.size(), to);
+    }
+  }
+  return std::string(trim(text));
+}
+
+/// A number as written, and what follows it.
+struct Reading {
+  double value;
+  std::string digits;
+  std::string unit;
+};
+
+Parsed<Reading> read_number(std::string_view typed) {
+  std::string text = to_ascii(typed);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc::invalid_argument) return refuse("'{}' is not a number", typed);
+  if (error != std::errc() || !std::isfinite(value)) {
+    return refuse("'{}' is not a finite number", typed);
+  }
+  if (*end == ',') return refuse("'{}' has a comma; write a decimal point and no grouping", typed);
+  const std::size_t length = end - text.data();
+  return Reading{value, text.substr(0, length), std::string(trim(text.substr(length)))};
+}
+
+std::string units_of(std::string_view base) {
+  std::string list;
+  for (const Unit& unit : units) {
+    if (unit.base == base) list += fmt::format("{}{}", list.empty() ? "" : ", ", unit.name);
+  }
+  return list;
+}
+
+Parsed<const Unit*> unit_of(const Reading& reading, std::string_view typed, std::string_view base) {
+  const Unit* unit = find_named(units, reading.unit);
+  if (unit != nullptr && unit->base == base) return unit;
+  if (reading.unit.empty()) return refuse("'{}' has no unit; add one of {}", typed, units_of(base));
+  return refuse("'{}' has the unit '{}'; expected one of {}", typed, reading.unit, units_of(base));
+}
+
+/// `digits` times `scale` in decimal arithmetic, if that is a whole number. It is known to fit.
+std::optional<std::int64_t> scale_exactly(std::string_view digits, std::int64_t scale) {
+  int exponent = 0;
+  if (const auto e = digits.find_first_of("eE"); e != std::string_view::npos) {
+    const auto power = digits.substr(digits[e + 1] == '+' ? e + 2 : e + 1);
+    std::from_chars(power.data(), power.data() + power.size(), exponent);
+    digits = digits.substr(0, e);
+  }
+  if (const auto point = digits.find('.'); point != std::string_view::npos) {
+    exponent -= static_cast<int>(digits.size() - point - 1);
+  }
+  std::string figures;
+  std::copy_if(digits.begin(), digits.end(), std::back_inserter(figures),
+               [](unsigned char c) { return std::isdigit(c) != 0; });
+  for (; figures.ends_with('0'); ++exponent) figures.pop_back();
+  if (figures.empty()) return 0;
+  for (; scale % 10 == 0; ++exponent) scale /= 10;
+  std::int64_t value = 0;
+  if (std::from_chars(figures.data(), figures.data() + figures.size(), value).ec != std::errc() ||
+      __builtin_mul_overflow(value, scale, &value)) {
+    return std::nullopt;
+  }
+  for (; exponent > 0; --exponent) value *= 10;
+  for (; exponent < 0; ++exponent) {
+    if (value % 10 != 0) return std::nullopt;
+    value /= 10;
+  }
+  return digits.starts_with('-') ? -value : value;
+}
+
+}  // namespace
+
+Parsed<double> parse_number(std::string_view text) {
+  const auto reading = read_number(text);
+  if (!reading) return tl::unexpected(reading.error());
+  if (!reading->unit.empty()) return refuse("'{}' is not a plain number", text);
+  return reading->value;
+}
+
+Parsed<std::int64_t> parse_integer(std::string_view text) {
+  const std::string_view bare = trim(text);
+  if (bare.starts_with("0x") || bare.starts_with("0X")) {
+    std::int64_t value = 0;
+    const char* last = bare.data() + bare.size();
+    const auto [end, error] = std::from_chars(bare.data() + 2, last, value, 16);
+    if (error == std::errc() && end == last && value >= 0) return value;
+  }
+  const auto reading = read_number(text);
+  if (!reading) return tl::unexpected(reading.error());
+  if (std::abs(reading->value) > 9.2e18) return refuse("'{}' is too large", text);
+  const auto value = scale_exactly(reading->digits, 1);
+  if (!value || !reading->unit.empty()) return refuse("'{}' is not a whole number", text);
+  return *value;
+}
+
+Parsed<bool> parse_boolean(std::string_view text) {
+  std::string word(trim(text));
+  for (char& c : word) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
+  return refuse("'{}' is neither true nor false", text);
+}
+
+Parsed<Duration> parse_duration(std::string_view text) {
+  // Ten years: sums of a few such times stay far from the limit of 64 bits.
+  constexpr double longest_s = 10 * 365.25 * 86400;
+  const auto reading = read_number(text);
+  if (!reading) return tl::unexpected(reading.error());
+  const auto unit = unit_of(*reading, text, "s");
+  if (!unit) return tl::unexpected(unit.error());
+  if (std::abs(reading->value) * (*unit)->factor > longest_s) {
+    return refuse("'{}' is longer than the limit of ten years", text);
+  }
+  const auto count = scale_exactly(reading->digits, std::llround((*unit)->factor * 1e9));
+  if (!count) return refuse("'{}' is not a whole number of nanoseconds", text);
+  return Duration(*count);
+}
+
+std::string format_duration(Duration duration) {
+  if (duration < Duration::zero()) return "-" + format_duration(-duration);
+  constexpr std::array<const char*, 4> names = {"ns", "us", "ms", "s"};
+  const std::int64_t count = duration.count();
+  std::size_t step = count == 0 ? 2 : 0;
+  std::int64_t scale = 1;
+  for (; step < 3 && count / scale >= 1000; ++step) scale *= 1000;
+  std::string fraction = fmt::format(".{:0{}}", count % scale, std::max<std::size_t>(3 * step, 1));
+  fraction.erase(fraction.find_last_not_of('0') + 1);
+  return fmt::format("{}{}{}", count / scale, fraction == "." ? "" : fraction, names[step]);
+}
+
+Parsed<double> parse_quantity(std::string_view text, std::string_view unit) {
+  const auto reading = read_number(text);
+  if (!reading) return tl::unexpected(reading.error());
+  if (reading->unit == unit) return reading->value;
+  const Unit* wanted = find_named(units, unit);
+  if (wanted == nullptr) return refuse("'{}' needs the unit '{}'", text, unit);
+  return unit_of(*reading, text, wanted->base).map([&](const Unit* given) {
+    return reading->value * given->factor / wanted->factor;
+  });
+}
+
+}  // namespace takt

@@ -1,0 +1,2 @@
+add_library(takt_analysis INTERFACE)
+add_library(takt::analysis ALIAS takt_analysis)

@@ -1,0 +1,2 @@
+add_library(takt_api INTERFACE)
+add_library(takt::api ALIAS takt_api)

@@ -1,0 +1,1 @@
+takt_library(model SOURCES table.cpp PUBLIC takt::core)

@@ -1,0 +1,2 @@
+add_library(takt_arbiter INTERFACE)
+add_library(takt::arbiter ALIAS takt_arbiter)

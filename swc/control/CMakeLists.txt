@@ -1,0 +1,2 @@
+add_library(takt_control INTERFACE)
+add_library(takt::control ALIAS takt_control)

@@ -1,0 +1,2 @@
+add_library(takt_messages INTERFACE)
+add_library(takt::messages ALIAS takt_messages)
