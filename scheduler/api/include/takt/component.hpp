@@ -1,0 +1,194 @@
+#pragma once
+
+#include <takt/component_type.hpp>
+#include <takt/detail/signature.hpp>
+
+namespace takt {
+
+template <class T>
+class Input {
+ public:
+  /// Older samples are stale. The task table can override the limit.
+  Input max_age(Duration age) const {
+    type_->ports[index_].max_age = age;
+    return *this;
+  }
+  /// Latches the last `count` samples, for a `History<T>` argument.
+  Input last(std::size_t count) const {
+    type_->ports[index_].depth = count;
+    return *this;
+  }
+
+ private:
+  template <class>
+  friend class Component;
+  template <class>
+  friend class RunnableOptions;
+  Input(ComponentType& type, std::size_t index) : type_(&type), index_(index) {}
+
+  ComponentType* type_;
+  std::size_t index_;
+};
+
+template <class T>
+class Output {
+ private:
+  template <class>
+  friend class Component;
+  template <class>
+  friend class RunnableOptions;
+  explicit Output(std::size_t index) : index_(index) {}
+
+  std::size_t index_;
+};
+
+/// Refines the parameter that was just declared.
+class ParameterOptions {
+ public:
+  explicit ParameterOptions(ComponentType::Parameter& parameter) : parameter_(parameter) {}
+
+  /// The table may then give the value in any unit of that dimension.
+  ParameterOptions& unit(std::string name) {
+    parameter_.unit = std::move(name);
+    return *this;
+  }
+  /// In seconds, for a duration.
+  ParameterOptions& range(double min, double max) {
+    parameter_.min = min;
+    parameter_.max = max;
+    return *this;
+  }
+
+ private:
+  ComponentType::Parameter& parameter_;
+};
+
+/// Refines the runnable that was just declared.
+template <class Signature>
+class RunnableOptions {
+ public:
+  explicit RunnableOptions(ComponentType::Runnable& runnable) : runnable_(runnable) {}
+
+  /// In the order of the arguments. The outputs inherit the capture time of the first.
+  template <class... T>
+  RunnableOptions& reads(Input<T>... ports) {
+    static_assert(std::is_same_v<std::tuple<T*...>, typename Signature::Inputs>,
+                  "these ports are not the runnable's inputs, in type or in order");
+    runnable_.reads = {ports.index_...};
+    return *this;
+  }
+
+  /// The returned value first, then the `T&` arguments, which start as zeros and empty lists.
+  template <class... T>
+  RunnableOptions& writes(Output<T>... ports) {
+    static_assert(std::is_same_v<std::tuple<T*...>, typename Signature::Outputs>,
+                  "these ports are not the runnable's outputs, in type or in order");
+    runnable_.writes = {ports.index_...};
+    return *this;
+  }
+
+  /// Short CPU code that answers in the runnable's place, and writes the same outputs in the same
+  /// way. After the `Fault` it may take a `Sample` of the last good value of each output, and
+  /// before those a `Sample` of each input. Without a fallback, the last good values are held.
+  template <class R, class... Args>
+  RunnableOptions& fallback(R (*function)(Fault, Args...) noexcept) {
+    using Own = detail::Signature<R, Args...>;
+    static_assert(std::is_same_v<typename Own::Outputs, typename Signature::Outputs>,
+                  "a fallback writes the same outputs as its runnable");
+    static_assert(
+        detail::is_suffix<typename Own::Inputs,
+                          detail::Joined<typename Signature::Inputs, typename Signature::Outputs>>,
+        "a fallback's samples are the runnable's inputs, then its last good outputs");
+    static_assert((!std::is_const_v<std::remove_reference_t<Args>> && ...),
+                  "a fallback takes Sample<T>, because any sample may be missing");
+    runnable_.fallback = [function](const Fault& fault, std::span<const RawSample> known,
+                                    void* const* outputs) {
+      const auto taken = known.last(Own::input_count);
+      Own::call([&](Args... args) { return function(fault, args...); },
+                [&](std::size_t i) { return taken.subspan(i, 1); }, outputs);
+    };
+    return *this;
+  }
+
+  /// The runnable needs a lane, and has a CPU path for when `Setup::lane` is null.
+  RunnableOptions& gpu() {
+    runnable_.gpu = true;
+    return *this;
+  }
+
+ private:
+  ComponentType::Runnable& runnable_;
+};
+
+/// Given to a component's `static void describe(takt::Component<C>&)`.
+///
+/// A component is any default-constructible class. It may have `Result<> init(const Setup&)`, and
+/// `void reset() noexcept`, which is called after one of its outputs was rejected.
+template <class C>
+class Component {
+ public:
+  explicit Component(ComponentType& type) : type_(type) {}
+
+  template <class T>
+  Input<T> input(std::string name) {
+    type_.ports.push_back({.name = std::move(name), .type = &port_type<T>(), .is_input = true});
+    return {type_, type_.ports.size() - 1};
+  }
+
+  template <class T>
+  Output<T> output(std::string name) {
+    type_.ports.push_back({.name = std::move(name), .type = &port_type<T>(), .is_input = false});
+    return Output<T>(type_.ports.size() - 1);
+  }
+
+  /// A bool, int, float, double, Duration or string member that the task table may set; its
+  /// initial value is the default. Several member pointers lead into a nested struct.
+  template <class... Members>
+  ParameterOptions parameter(std::string name, Members... path) {
+    const auto target = [path...](void* instance) -> ComponentType::Parameter::Target {
+      return &(*static_cast<C*>(instance).*....*path);
+    };
+    type_.parameters.push_back({.name = std::move(name), .target = target});
+    return ParameterOptions(type_.parameters.back());
+  }
+
+  template <auto Method>
+  auto runnable(std::string name) {
+    using Signature = detail::RunnableSignature<decltype(Method)>;
+    ComponentType::Runnable& runnable = type_.runnables.emplace_back();
+    runnable.name = std::move(name);
+    runnable.required = Signature::required();
+    runnable.results = std::tuple_size_v<typename Signature::Outputs>;
+    runnable.run = [](void* instance, const Tick& tick, const detail::Latched* inputs,
+                      void* const* outputs) noexcept {
+      Signature::call(
+          [&](auto&&... args) { return (static_cast<C*>(instance)->*Method)(tick, args...); },
+          [&](std::size_t i) { return inputs[i]; }, outputs);
+    };
+    return RunnableOptions<Signature>(runnable);
+  }
+
+ private:
+  ComponentType& type_;
+};
+
+/// Describes `C` under the name by which task tables know it.
+template <class C>
+ComponentType component_type(std::string name) {
+  ComponentType type;
+  type.name = std::move(name);
+  type.create = []() -> std::shared_ptr<void> { return std::make_shared<C>(); };
+  if constexpr (requires { &C::init; }) {
+    type.init = [](void* instance, const Setup& setup) -> Result<> {
+      return static_cast<C*>(instance)->init(setup);
+    };
+  }
+  if constexpr (requires { &C::reset; }) {
+    type.reset = [](void* instance) noexcept { static_cast<C*>(instance)->reset(); };
+  }
+  Component<C> component(type);
+  C::describe(component);
+  return type;
+}
+
+}  // namespace takt

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <new>
+#include <takt/component_type.hpp>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+/// Derives a runnable's ports from its signature, and calls it from untyped buffers.
+namespace takt::detail {
+
+using Latched = ComponentType::Runnable::Latched;
+
+template <class A>
+struct Argument {
+  static_assert(sizeof(A) == 0,
+                "after the Tick, a runnable takes const T&, Sample<T> or History<T> for each "
+                "input, then T& for each output");
+};
+template <class T>
+struct Argument<const T&> {
+  using Inputs = std::tuple<T*>;
+  using Outputs = std::tuple<>;
+  static const T& from(Latched samples) { return *static_cast<const T*>(samples.back().data); }
+};
+template <class T>
+struct Argument<Sample<T>> {
+  using Inputs = std::tuple<T*>;
+  using Outputs = std::tuple<>;
+  static Sample<T> from(Latched samples) {
+    return samples.empty() ? Sample<T>() : Sample<T>(samples.back());
+  }
+};
+template <class T>
+struct Argument<History<T>> {
+  using Inputs = std::tuple<T*>;
+  using Outputs = std::tuple<>;
+  static History<T> from(Latched samples) { return History<T>(samples); }
+};
+template <class T>
+struct Argument<T&> {
+  using Inputs = std::tuple<>;
+  using Outputs = std::tuple<T*>;
+};
+
+template <class... Tuples>
+using Joined = decltype(std::tuple_cat(std::declval<Tuples>()...));
+
+/// Whether the types of `Part` are the last ones of `Whole`.
+template <class Part, class Whole>
+inline constexpr bool is_suffix = std::is_same_v<Part, Whole>;
+template <class Part, class First, class... Rest>
+inline constexpr bool is_suffix<Part, std::tuple<First, Rest...>> =
+    std::is_same_v<Part, std::tuple<First, Rest...>> || is_suffix<Part, std::tuple<Rest...>>;
+
+/// Port types are listed as tuples of pointers, which cost nothing to name however large they are.
+template <class R, class... Args>
+struct Signature {
+  static constexpr std::size_t returned = std::is_void_v<R> ? 0 : 1;
+  using Inputs = Joined<typename Argument<Args>::Inputs...>;
+  using Outputs = Joined<std::conditional_t<returned == 1, std::tuple<R*>, std::tuple<>>,
+                         typename Argument<Args>::Outputs...>;
+  static constexpr std::size_t input_count = std::tuple_size_v<Inputs>;
+
+  static std::vector<bool> required() {
+    std::vector<bool> flags{std::is_reference_v<Args>...};
+    flags.resize(input_count);
+    return flags;
+  }
+
+  /// `input(i)` gives the samples of input i. A returned value is built in its buffer, uncopied.
+  template <class Function, class Input>
+  static void call(const Function& function, const Input& input, void* const* outputs) noexcept {
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      if constexpr (returned == 1) {
+        new (outputs[0]) R(function(argument<Args, I>(input, outputs)...));
+      } else {
+        function(argument<Args, I>(input, outputs)...);
+      }
+    }
+    (std::index_sequence_for<Args...>());
+  }
+
+ private:
+  template <class A, std::size_t I, class Input>
+  static A argument(const Input& input, void* const* outputs) {
+    static_assert((I < input_count) == (std::tuple_size_v<typename Argument<A>::Inputs> == 1),
+                  "inputs come before outputs");
+    if constexpr (I < input_count) {
+      return Argument<A>::from(input(I));
+    } else {
+      return *static_cast<std::remove_reference_t<A>*>(outputs[I - input_count + returned]);
+    }
+  }
+};
+
+template <class Method>
+struct RunnableSignature {
+  static_assert(sizeof(Method) == 0, "a runnable is a noexcept method that takes a Tick first");
+};
+template <class C, class R, class... Args>
+struct RunnableSignature<R (C::*)(Tick, Args...) noexcept> : Signature<R, Args...> {};
+template <class C, class R, class... Args>
+struct RunnableSignature<R (C::*)(Tick, Args...) const noexcept> : Signature<R, Args...> {};
+
+}  // namespace takt::detail
