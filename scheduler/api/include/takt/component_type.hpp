@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <takt/error.hpp>
+#include <takt/fields.hpp>
+#include <takt/lane.hpp>
+#include <takt/sample.hpp>
+#include <variant>
+#include <vector>
+
+namespace takt {
+
+/// Given to a component's optional `takt::Result<> init(const takt::Setup&)`, which runs once,
+/// after the parameters are set and before the first release. It may allocate.
+struct Setup {
+  Lane* lane = nullptr;  ///< Null: take the CPU path.
+};
+
+/// A component without its C++ type, as the executive sees it. `component_type()` makes it.
+struct ComponentType {
+  struct Port {
+    std::string name;
+    const PortType* type = nullptr;
+    bool is_input = true;
+    std::optional<Duration> max_age;
+    std::size_t depth = 1;  ///< Samples latched.
+  };
+
+  struct Parameter {
+    using Target = std::variant<bool*, int*, float*, double*, Duration*, std::string*>;
+
+    std::string name;
+    std::function<Target(void* instance)> target;
+    std::string unit;
+    double min = -std::numeric_limits<double>::infinity();  ///< In seconds, for a duration.
+    double max = std::numeric_limits<double>::infinity();
+  };
+
+  struct Runnable {
+    using Latched = std::span<const RawSample>;  ///< One input's samples, oldest first.
+
+    std::string name;
+    std::vector<std::size_t> reads;   ///< Indices into `ports`.
+    std::vector<std::size_t> writes;  ///< Likewise.
+    std::vector<bool> required;       ///< For each input argument: it cannot be missing or stale.
+    std::size_t results = 0;          ///< Outputs in the signature.
+    bool gpu = false;
+    void (*run)(void* instance, const Tick&, const Latched* inputs,
+                void* const* outputs) noexcept = nullptr;
+    /// `known` holds the newest sample of each input, then the last good one of each output.
+    std::function<void(const Fault&, std::span<const RawSample> known, void* const* outputs)>
+        fallback;
+  };
+
+  std::string name;
+  std::vector<Port> ports;
+  std::vector<Parameter> parameters;
+  std::vector<Runnable> runnables;
+  std::shared_ptr<void> (*create)() = nullptr;
+  Result<> (*init)(void* instance, const Setup&) = nullptr;
+  void (*reset)(void* instance) noexcept = nullptr;
+};
+
+}  // namespace takt

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <takt/device.hpp>
+#include <takt/error.hpp>
+#include <type_traits>
+
+namespace takt {
+
+/// An address in device memory, which host code must not follow.
+template <class T>
+struct DevicePointer {
+  T* address = nullptr;
+};
+
+/// GPU work that was captured once, on its lane.
+class Graph {
+ public:
+  /// Launches the work and sleeps until it has ended. After `false` its results are void, and
+  /// the runnable's fallback answers whatever the runnable returns.
+  [[nodiscard]] virtual bool replay() noexcept = 0;
+
+ protected:
+  ~Graph() = default;
+};
+
+/// A task's access to its CUDA stream. The lane owns all that it hands out, and outlives the
+/// component. Call it from `init()` only.
+///
+/// Kernels can read and write port samples in place. Samples move from job to job and graphs
+/// freeze addresses, so pass their addresses in a `pinned` argument block.
+class Lane {
+ public:
+  enum class Memory : std::uint8_t { device, pinned };
+
+  /// Zeroed, and aligned to 256 bytes.
+  virtual Result<void*> allocate(Memory memory, std::size_t bytes) = 0;
+
+  /// Records what `enqueue` puts on the stream: launches and copies, and nothing that waits.
+  virtual Result<Graph*> capture(const std::function<void(Stream)>& enqueue) = 0;
+
+  /// Host memory that kernels reach at the same address.
+  template <class T>
+  Result<T*> pinned(std::size_t count = 1) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    return allocate(Memory::pinned, count * sizeof(T)).map([](void* memory) {
+      return static_cast<T*>(memory);
+    });
+  }
+
+  template <class T>
+  Result<DevicePointer<T>> device(std::size_t count = 1) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    return allocate(Memory::device, count * sizeof(T)).map([](void* memory) {
+      return DevicePointer<T>{static_cast<T*>(memory)};
+    });
+  }
+
+ protected:
+  ~Lane() = default;
+};
+
+}  // namespace takt

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <takt/time.hpp>
+
+namespace takt {
+
+/// Tells a runnable which job it is part of. It is the only clock that a runnable has.
+struct Tick {
+  Instant now;        ///< The release, at which the inputs were latched.
+  Instant deadline;   ///< When the outputs become visible.
+  Duration period{};  ///< Of this runnable.
+  /// Releases since the last call that the fallback answered without calling the runnable.
+  std::uint32_t skipped = 0;
+  /// The last call's result was late or rejected, and nobody saw it.
+  bool dropped = false;
+};
+
+/// Tells a fallback why it was called.
+struct Fault {
+  enum class Kind : std::uint8_t {
+    deadline_miss,    ///< The job was still running at its deadline.
+    skipped_release,  ///< An earlier job was still running at the release.
+    host_stall,       ///< The whole host stood still until past the deadline.
+    no_input,         ///< A required input has had no sample yet.
+    stale_input,      ///< A required input is older than its limit.
+    gpu_error,
+    rejected_output,  ///< An output held NaN or a value out of range.
+  };
+
+  Kind kind = Kind::deadline_miss;
+  Instant now;                    ///< The deadline, at which the answer becomes visible.
+  Duration period{};              ///< Of the runnable.
+  std::uint32_t consecutive = 1;  ///< Fallbacks since the last good result, this one included.
+};
+
+enum class Validity : std::uint8_t {
+  missing,   ///< Nothing has been written yet.
+  valid,     ///< A runnable's own result, or a sample from outside.
+  fallback,  ///< Written by a fallback.
+  held,      ///< The last good value again, from a runnable with no fallback of its own.
+  stale,     ///< Older than the input's age limit, whoever wrote it.
+};
+
+/// A sample without its type.
+struct RawSample {
+  const void* data = nullptr;
+  Instant time;      ///< When it became visible, or arrived from outside.
+  Instant captured;  ///< When the sensor data behind it arrived.
+  Validity validity = Validity::missing;
+};
+
+/// An input that may be missing or stale, for a runnable that deals with both itself.
+/// It views the writer's buffer, and only until the runnable returns.
+template <class T>
+class Sample {
+ public:
+  Sample() = default;
+  explicit Sample(const RawSample& raw) noexcept : raw_(raw) {}
+  /// For tests that call a runnable directly.
+  Sample(const T& value, Instant time, Validity validity = Validity::valid) noexcept
+      : raw_{&value, time, time, validity} {}
+
+  /// Neither missing nor stale.
+  explicit operator bool() const noexcept {
+    return raw_.validity != Validity::missing && raw_.validity != Validity::stale;
+  }
+  /// Null only if the sample is missing.
+  [[nodiscard]] const T* get() const noexcept { return static_cast<const T*>(raw_.data); }
+  const T& operator*() const noexcept { return *get(); }
+  const T* operator->() const noexcept { return get(); }
+
+  [[nodiscard]] Instant time() const noexcept { return raw_.time; }
+  [[nodiscard]] Instant captured() const noexcept { return raw_.captured; }
+  [[nodiscard]] Validity validity() const noexcept { return raw_.validity; }
+
+ private:
+  RawSample raw_;
+};
+
+/// The last samples of an input, oldest first. Successive jobs may see a sample twice; its
+/// `time()` tells.
+template <class T>
+class History {
+ public:
+  History() = default;
+  explicit History(std::span<const RawSample> raw) noexcept : raw_(raw) {}
+
+  [[nodiscard]] std::size_t size() const noexcept { return raw_.size(); }
+  [[nodiscard]] bool empty() const noexcept { return raw_.empty(); }
+  Sample<T> operator[](std::size_t i) const noexcept { return Sample<T>(raw_[i]); }
+
+ private:
+  std::span<const RawSample> raw_;
+};
+
+}  // namespace takt
