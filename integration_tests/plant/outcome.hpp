@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <takt/fields.hpp>
+#include <vector>
+
+#include "integration_tests/plant/scenario.hpp"
+#include "swc/messages/vehicle.hpp"
+
+namespace takt::plant {
+
+/// What has happened on the road since the scenario started, from the truth and not the sensors.
+struct Outcome {
+  bool started = false;
+  bool finished = false;
+  bool collision = false;
+  double elapsed_s = 0;
+  double progress = 0;  ///< From 0 to 1.
+
+  double max_lateral_error_m = 0;
+  double rms_lateral_error_m = 0;
+  double final_lateral_error_m = 0;
+  double distance_m = 0;  ///< Along the road.
+  double final_speed_mps = 0;
+  double min_gap_m = -1;  ///< To a target ahead in the car's way; negative if there never was one.
+  double lap_time_s = 0;  ///< Of the first lap; zero until it is complete.
+
+  swc::Mode final_mode = swc::Mode::standby;
+  std::array<double, 4> mode_time_s{};  ///< By `swc::Mode`.
+  std::uint32_t mode_changes = 0;       ///< Not counting the start.
+  std::uint32_t emergency_brakings = 0;
+  std::uint64_t commands = 0;
+  double longest_command_gap_s = 0;
+
+  static void describe(Fields<Outcome>& f);
+};
+
+/// One sentence for each expectation that failed. None: the scenario passed.
+std::vector<std::string> judge(const Outcome& outcome, const Expectations& expect);
+
+/// As scenarios and reports spell them, by `swc::Mode`.
+inline constexpr std::array<const char*, 4> mode_names = {"standby", "normal", "degraded",
+                                                          "safe_stop"};
+
+constexpr const char* name_of(swc::Mode mode) { return mode_names.at(static_cast<int>(mode)); }
+
+}  // namespace takt::plant

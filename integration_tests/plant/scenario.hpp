@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <takt/error.hpp>
+#include <takt/time.hpp>
+#include <vector>
+
+#include "integration_tests/plant/car.hpp"
+#include "integration_tests/plant/track.hpp"
+#include "swc/messages/vehicle.hpp"
+
+/// One test drive, as docs/scenarios.md describes it. Times count from the scenario's start.
+namespace takt::plant {
+
+/// Another car. It keeps its offset from the centre line.
+struct Target {
+  struct Braking {
+    Duration at{};
+    double deceleration_mps2 = 0;
+  };
+
+  double gap_m = 0;      ///< Bumper to bumper along the road.
+  double lateral_m = 0;  ///< To the left.
+  double speed_mps = 0;
+  std::optional<Braking> brake;
+};
+
+/// Hits the jobs of a task that are released in [at, at + length). The rig injects it.
+struct TaskFault {
+  enum class Kind : std::uint8_t { overrun, hang };
+
+  Kind kind = Kind::overrun;
+  std::string task;
+  Duration at{};
+  std::optional<Duration> length;  ///< Nothing: to the end.
+  Location where;                  ///< Of the task's name, for when the ECU has no such task.
+};
+
+struct Expectations {
+  bool collision = false;
+  std::optional<bool> emergency_braking;
+  std::optional<double> max_lateral_error_m;
+  std::optional<double> min_distance_m;
+  std::optional<double> min_gap_m;
+  std::optional<double> max_final_speed_mps;
+  std::optional<Duration> max_lap_time;
+  std::optional<swc::Mode> final_mode;
+};
+
+struct Scenario {
+  std::string name;
+  Duration duration{};
+  std::uint64_t seed = 1;
+
+  Track track;  ///< Without points: an endless straight.
+  double speed_limit_mps = 0;
+  bool barriers = false;  ///< Along both edges of the road, for the lidar to see.
+
+  double ego_speed_mps = 0;
+  double ego_start_m = 0;  ///< Along the road.
+  CarParameters car;
+  std::uint32_t lidar_points = 16384;
+
+  std::vector<Target> targets;
+  std::vector<TaskFault> faults;
+  Expectations expect;
+};
+
+/// Reads a scenario and the track that it names, and reports everything that is wrong with them.
+Result<Scenario> load_scenario(const std::filesystem::path& path);
+
+}  // namespace takt::plant
