@@ -1,2 +1,4 @@
-add_library(takt_analysis INTERFACE)
-add_library(takt::analysis ALIAS takt_analysis)
+takt_library(analysis
+  SOURCES analysis.cpp chains.cpp core_schedule.cpp explain.cpp response_bound.cpp responses.cpp
+          workload.cpp
+  PUBLIC takt::model)

@@ -1,0 +1,67 @@
+#include "scheduler/analysis/analysis.hpp"
+
+#include "scheduler/analysis/chains.hpp"
+#include "scheduler/analysis/responses.hpp"
+
+namespace takt::analysis {
+namespace {
+
+/// For all chains of a table together.
+constexpr std::int64_t exact_chain_steps = 10'000'000;
+
+Schedule schedule_of(const model::Table& table, const Placements& placements, Gpu gpu) {
+  const Workload workload = workload_of(table, gpu);
+  Responses responses(workload, table.cores, exact_job_limit(table.cores));
+  responses.update(placements);
+
+  Schedule schedule{.core_loads = core_loads(workload, placements, table.cores),
+                    .lane_loads = std::vector<double>(table.lanes.size())};
+  std::vector<std::size_t> late;
+  for (std::size_t i = 0; i < workload.size(); ++i) {
+    const TaskLoad& task = workload[i];
+    TaskTiming timing{.own_time = task.cpu.most(),
+                      .response = responses.of(i),
+                      .slack = placements[i].deadline - responses.of(i),
+                      .exact = responses.exact(i)};
+    if (task.gpu) {
+      timing.own_time = capped_sum(timing.own_time, task.gpu->demand.most());
+      schedule.lane_loads.at(task.gpu->lane) += task.gpu->demand.load(task.period);
+    }
+    if (timing.late()) late.push_back(i);
+    schedule.tasks.push_back(timing);
+  }
+  auto waits = responses.waits(placements, late);
+  for (std::size_t i = 0; i < late.size(); ++i) schedule.tasks[late[i]].waits = std::move(waits[i]);
+  return schedule;
+}
+
+}  // namespace
+
+double Schedule::gpu_load() const {
+  return std::accumulate(lane_loads.begin(), lane_loads.end(), 0.0);
+}
+
+bool Schedule::deadlines_met() const { return std::ranges::none_of(tasks, &TaskTiming::late); }
+
+bool Analysis::schedulable() const {
+  return normal.deadlines_met() && (!gpu_lost || gpu_lost->deadlines_met()) &&
+         std::ranges::all_of(chains, &ChainTiming::within_limits);
+}
+
+Analysis analyse(const model::Table& table) {
+  const Placements placements = placements_of(table);
+  Analysis analysis{.normal = schedule_of(table, placements, Gpu::present)};
+  if (std::ranges::any_of(table.tasks, [](const auto& task) { return task.gpu.has_value(); })) {
+    analysis.gpu_lost = schedule_of(table, placements, Gpu::lost);
+  }
+  for (const model::Chain& chain : table.chains) {
+    const Latency latency = latency_of(stages_of(table, chain), placements,
+                                       exact_chain_steps / std::ssize(table.chains));
+    const bool within_limits = latency.reaction <= chain.max_reaction.value_or(unbounded) &&
+                               latency.age <= chain.max_age.value_or(unbounded);
+    analysis.chains.push_back({latency.reaction, latency.age, latency.exact, within_limits});
+  }
+  return analysis;
+}
+
+}  // namespace takt::analysis

@@ -1,0 +1,133 @@
+#include "scheduler/analysis/workload.hpp"
+
+#include <map>
+
+#include "platform/core/names.hpp"
+
+namespace takt::analysis {
+
+void Demand::add(Duration cost, std::int64_t every, std::int64_t first) {
+  if (cost == Duration::zero()) return;
+  if (every == 1) {
+    base_ = capped_sum(base_, cost);
+    return;
+  }
+  first %= every;
+  auto same = std::ranges::find_if(
+      rates_, [&](const Rate& rate) { return rate.every == every && rate.first == first; });
+  if (same == rates_.end()) same = rates_.insert(same, {every, first, Duration::zero()});
+  same->cost = capped_sum(same->cost, cost);
+  cycle_ = capped_lcm(cycle_, every);
+  peak_ = bound_peak();
+}
+
+/// Of each rate only one phase is due in a job.
+Duration Demand::bound_peak() const {
+  std::map<std::int64_t, Duration> worst_phase;
+  for (const Rate& rate : rates_) {
+    worst_phase[rate.every] = std::max(worst_phase[rate.every], rate.cost);
+  }
+  Duration peak{};
+  for (const auto& [every, cost] : worst_phase) peak = capped_sum(peak, cost);
+  return peak;
+}
+
+Duration Demand::of_job(std::int64_t job) const {
+  Duration cost = base_;
+  for (const Rate& rate : rates_) {
+    if (job % rate.every == rate.first) cost = capped_sum(cost, rate.cost);
+  }
+  return cost;
+}
+
+Duration Demand::of_jobs(std::int64_t count) const {
+  Duration cost = capped_product(count, base_);
+  if (rates_.empty()) return cost;
+  for (const Rate& rate : rates_) {
+    cost = capped_sum(cost, capped_product((count + rate.every - 1) / rate.every, rate.cost));
+  }
+  return std::min(cost, capped_product(count, most()));
+}
+
+double Demand::load(Duration period) const {
+  double total = share(base_, period);
+  for (const Rate& rate : rates_) {
+    total += share(rate.cost, period) / static_cast<double>(rate.every);
+  }
+  return total;
+}
+
+namespace {
+
+GpuLoad gpu_load(const model::Table& table, const model::Task& task, const model::GpuWork& work) {
+  GpuLoad load;
+  if (const model::Lane* lane = find_named(table.lanes, work.lane)) {
+    load.lane = static_cast<std::size_t>(lane - table.lanes.data());
+    load.priority = lane->priority;
+  }
+  load.demand.add(work.budget.value_or(Duration::zero()));
+  load.block = std::min(work.block.value_or(unbounded), load.demand.most());
+  const auto launches = std::ranges::count_if(task.runnables, [&](const model::Reference& name) {
+    const model::Runnable* runnable = model::find_runnable(table, name);
+    return runnable == nullptr || runnable->gpu;
+  });
+  load.slices = std::max<std::int64_t>(launches, 1);
+  return load;
+}
+
+TaskLoad task_load(const model::Table& table, const model::Task& task, Gpu gpu) {
+  TaskLoad load{.period = task.period};
+  std::optional<Duration> budget = task.budget;
+  if (task.gpu && gpu == Gpu::present) load.gpu = gpu_load(table, task, *task.gpu);
+  if (task.gpu && gpu == Gpu::lost && task.gpu->twin_budget) budget = task.gpu->twin_budget;
+  load.cpu.add(capped_sum(table.overhead, budget.value_or(Duration::zero())));
+  for (const model::Reference& name : task.runnables) {
+    const model::Runnable* runnable = model::find_runnable(table, name);
+    if (runnable == nullptr) continue;
+    const std::int64_t every = releases_in(runnable->period.value_or(task.period), task.period);
+    const std::int64_t first = runnable->offset.value_or(Duration::zero()) / task.period;
+    if (!budget) load.cpu.add(runnable->budget.value_or(Duration::zero()), every, first);
+    load.fallback.add(runnable->fallback_budget.value_or(Duration::zero()), every, first);
+  }
+  return load;
+}
+
+}  // namespace
+
+Workload workload_of(const model::Table& table, Gpu gpu) {
+  Workload workload;
+  for (const model::Task& task : table.tasks) workload.push_back(task_load(table, task, gpu));
+  return workload;
+}
+
+Placements placements_of(const model::Table& table) {
+  Placements placements;
+  for (const model::Task& task : table.tasks) {
+    placements.push_back({.offset = task.first_release(),
+                          .deadline = task.relative_deadline(),
+                          .priority = task.priority.value_or(0),
+                          .core = task.core.value_or(0)});
+  }
+  return placements;
+}
+
+bool uses_gpu(const Workload& workload) {
+  return std::ranges::any_of(workload, [](const TaskLoad& task) { return task.gpu.has_value(); });
+}
+
+bool has_fallback_budgets(const Workload& workload) {
+  return std::ranges::any_of(
+      workload, [](const TaskLoad& task) { return task.fallback.most() > Duration::zero(); });
+}
+
+std::vector<double> core_loads(const Workload& workload, const Placements& placements, int cores) {
+  double fallbacks = 0;
+  for (const TaskLoad& task : workload) fallbacks += task.fallback.load(task.period);
+  std::vector<double> loads(cores, fallbacks);
+  for (std::size_t i = 0; i < workload.size(); ++i) {
+    loads.at(placements[i].core) += workload[i].cpu.load(workload[i].period);
+  }
+  return loads;
+}
+
+}  // namespace takt::analysis

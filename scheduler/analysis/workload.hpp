@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "scheduler/analysis/arithmetic.hpp"
+#include "scheduler/model/table.hpp"
+
+/// A table reduced to numbers. What planning may change, the placement, is kept apart.
+namespace takt::analysis {
+
+/// The time that each job of a task needs. It varies when the task holds several rates.
+class Demand {
+ public:
+  /// Adds `cost` to the jobs `first`, `first + every`, ...
+  void add(Duration cost, std::int64_t every = 1, std::int64_t first = 0);
+
+  [[nodiscard]] Duration of_job(std::int64_t job) const;
+  /// A bound on any `count` jobs in a row.
+  [[nodiscard]] Duration of_jobs(std::int64_t count) const;
+  [[nodiscard]] Duration least() const { return base_; }
+  [[nodiscard]] Duration most() const { return base_ + peak_; }
+  [[nodiscard]] double load(Duration period) const;
+  /// The number of jobs after which the costs repeat.
+  [[nodiscard]] std::int64_t cycle() const { return cycle_; }
+
+ private:
+  struct Rate {
+    std::int64_t every;
+    std::int64_t first;
+    Duration cost;
+  };
+
+  [[nodiscard]] Duration bound_peak() const;
+
+  Duration base_{};
+  Duration peak_{};
+  std::int64_t cycle_ = 1;
+  std::vector<Rate> rates_;
+};
+
+struct GpuLoad {
+  std::size_t lane = 0;
+  std::int64_t priority = 0;
+  Demand demand;
+  Duration block{};
+  std::int64_t slices = 1;
+};
+
+struct TaskLoad {
+  Duration period{};
+  Demand cpu;
+  Demand fallback;  ///< On the dispatcher, at the task's deadline.
+  std::optional<GpuLoad> gpu;
+};
+
+struct Placement {
+  Duration offset{};
+  Duration deadline{};
+  std::int64_t priority = 0;
+  int core = 0;
+};
+
+/// Both in the order of the table's tasks.
+using Workload = std::vector<TaskLoad>;
+using Placements = std::vector<Placement>;
+
+enum class Gpu : std::uint8_t { present, lost };
+
+/// A missing budget counts as zero.
+Workload workload_of(const model::Table& table, Gpu gpu);
+Placements placements_of(const model::Table& table);
+
+bool uses_gpu(const Workload& workload);
+bool has_fallback_budgets(const Workload& workload);
+/// With the fallbacks, which hold up every core.
+std::vector<double> core_loads(const Workload& workload, const Placements& placements, int cores);
+
+}  // namespace takt::analysis
