@@ -1,2 +1,2 @@
-add_library(takt_loader INTERFACE)
-add_library(takt::loader ALIAS takt_loader)
+takt_library(loader SOURCES load.cpp read_yaml.cpp write_yaml.cpp
+             PUBLIC takt::model takt::arxml PRIVATE takt::yaml)

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <takt/error.hpp>
+#include <takt/fields.hpp>
 #include <takt/time.hpp>
 #include <vector>
 
@@ -18,6 +21,31 @@ struct Lane {
   Location where;
 };
 
+struct DataField {
+  std::string name;
+  std::string type;  ///< One of `scalar_names`, or another `DataType`.
+  Field::Shape shape = Field::Shape::single;
+  std::uint32_t capacity = 1;  ///< Elements of an array; the most that a list holds.
+  std::string unit;
+  std::optional<double> min;
+  std::optional<double> max;
+  Location where;
+};
+
+/// A port type. A table need not declare the types that its ports name.
+struct DataType {
+  std::string name;
+  std::vector<DataField> fields;
+  Location where;
+};
+
+/// AUTOSAR's platform types, in the order of `Scalar`.
+inline constexpr std::array<std::string_view, 11> scalar_names = {
+    "boolean", "sint8",  "uint8",  "sint16",  "uint16", "sint32",
+    "uint32",  "sint64", "uint64", "float32", "float64"};
+
+std::optional<Scalar> find_scalar(std::string_view name);
+
 enum class Direction : std::uint8_t { input, output };
 
 struct Port {
@@ -26,6 +54,8 @@ struct Port {
   std::string type;                 ///< The name of the port type. Empty: whatever the code says.
   std::optional<Duration> max_age;  ///< Inputs only. Overrides the component's own limit.
   Location where;
+  std::vector<double> init;  ///< The value before the first sample: its numbers in field order.
+  bool optional = false;     ///< An input that may stay unconnected.
 };
 
 struct Parameter {
@@ -44,6 +74,8 @@ struct Runnable {
   std::vector<std::string> reads;
   std::vector<std::string> writes;
   Location where;
+  std::vector<std::string> on_data;  ///< Inputs, polled at each release: it runs if one is new.
+  std::vector<std::string> calls;    ///< Components whose servers run inside its job.
 };
 
 /// One instance of a component type. Ports and runnables may be left to the code.
@@ -54,6 +86,8 @@ struct Component {
   std::vector<Parameter> parameters;
   std::vector<Runnable> runnables;
   Location where;
+  std::vector<std::string> init_runnables;  ///< Run once at set-up, in no task.
+  bool shared_state = true;                 ///< Its runnables and its callers must share a task.
 };
 
 /// `Component.Member`.
@@ -84,6 +118,8 @@ struct GpuWork {
   std::optional<Duration> block;        ///< Longest kernel block: what a higher lane may wait for.
   std::optional<Duration> twin_budget;  ///< CPU time of one job when there is no GPU.
   Location where;
+  /// Launches in one job: each may wait for a block of a lower lane. Open: one a GPU runnable.
+  std::optional<int> slices;
 };
 
 struct Task {
@@ -112,6 +148,23 @@ struct Chain {
   Location where;
 };
 
+/// The watchdog manager's values for one supervised entity.
+struct Supervision {
+  std::string name;
+  std::string task;               ///< Whose jobs are its checkpoints. Empty: not bound to one.
+  std::optional<Duration> cycle;  ///< Alive supervision: `expected` checkpoints in this time.
+  std::int64_t expected = 1;
+  std::int64_t min_margin = 0;
+  std::int64_t max_margin = 0;
+  std::int64_t tolerance = 0;        ///< Failed cycles before it expires.
+  std::optional<Duration> min_time;  ///< Deadline supervision: from start to end.
+  std::optional<Duration> max_time;
+  Location where;
+};
+
+inline constexpr int max_cores = 1024;
+inline constexpr int max_slices = 1'000'000;
+
 struct Table {
   std::string ecu;
   int cores = 1;
@@ -123,9 +176,23 @@ struct Table {
   std::vector<Task> tasks;
   std::vector<Chain> chains;
   Location where;
+  std::vector<DataType> types;
+  std::vector<Supervision> supervision;
 };
 
 /// Null if the table does not declare it.
 const Runnable* find_runnable(const Table& table, const Reference& runnable);
+
+/// `Component.Member`, or the member alone for a port of the ECU.
+std::string to_string(const Reference& reference);
+
+/// Runnables that must share a task, because they share a component's state or write one port.
+struct SharingGroup {
+  std::string shared;  ///< What they share, in words.
+  std::vector<Reference> runnables;
+};
+
+/// Each has two runnables or more. A runnable may be in several groups.
+std::vector<SharingGroup> sharing_groups(const Table& table);
 
 }  // namespace takt::model

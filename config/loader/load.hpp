@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <takt/error.hpp>
+#include <vector>
+
+#include "scheduler/model/table.hpp"
+#include "scheduler/model/validate.hpp"
+
+namespace takt::loader {
+
+struct LoadOptions {
+  model::Stage stage = model::Stage::to_run;
+  std::string ecu;  ///< Which ECU of a system. Empty: the one that the YAML names, or the only one.
+};
+
+/// Merges ARXML files and folders of them, lays YAML files over them in order, and validates.
+/// A failure holds every error. Warnings are added to `warnings` either way.
+Result<model::Table> load_table(const std::vector<std::filesystem::path>& paths,
+                                const LoadOptions& options, Diagnostics& warnings);
+
+/// As `.yaml`, `.yml` or `.arxml`, by the extension. The table must be a valid draft.
+Result<> save_table(const model::Table& table, const std::filesystem::path& path);
+
+}  // namespace takt::loader

@@ -1,0 +1,330 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <set>
+#include <unordered_map>
+
+#include "config/loader/yaml_form.hpp"
+#include "config/yaml/value.hpp"
+#include "platform/core/names.hpp"
+
+namespace takt::loader {
+namespace {
+
+using namespace model;
+using yaml::Value;
+using Kind = yaml::Node::Kind;
+
+constexpr std::int64_t max_count = std::numeric_limits<std::uint32_t>::max();
+
+/// A key that is absent leaves what earlier files said.
+template <class Target, class T>
+void set(Target& target, const std::optional<T>& value) {
+  if (value) target = *value;
+}
+
+std::optional<Duration> positive_duration(const Value& value) {
+  const auto time = value.duration();
+  if (time == Duration::zero()) value.error("must be longer than zero");
+  return time == Duration::zero() ? std::nullopt : time;
+}
+
+std::optional<std::int64_t> priority(const Value& value) {
+  return value.integer(-max_count, max_count);
+}
+
+/// A single value stands for a list of one.
+std::vector<Value> one_or_more(const Value& value) {
+  return value.is(Kind::scalar) ? std::vector{value} : value.items();
+}
+
+void set_names(std::vector<std::string>& names, const Value& list) {
+  if (list.present()) names.clear();
+  for (const Value& item : one_or_more(list)) {
+    if (const auto name = item.text()) names.push_back(*name);
+  }
+}
+
+std::optional<Reference> reference(const Value& value) {
+  const auto text = value.text();
+  if (!text) return std::nullopt;
+  const std::size_t dot = text->find('.');
+  if (dot == std::string::npos) return Reference{"", *text, value.where()};
+  return Reference{text->substr(0, dot), text->substr(dot + 1), value.where()};
+}
+
+void set_runnables(std::vector<Reference>& runnables, const Value& list) {
+  if (list.present()) runnables.clear();
+  for (const Value& item : one_or_more(list)) {
+    auto runnable = reference(item);
+    if (!runnable) continue;
+    if (runnable->component.empty()) {
+      item.error(fmt::format("expected Component.Runnable, found '{}'", runnable->member));
+    } else {
+      runnables.push_back(std::move(*runnable));
+    }
+  }
+}
+
+/// Calls `read(entry, item)` for each entry of `list`, with the item of that name from an earlier
+/// file or else a new one, which must have the key `needed`. An entry may be a name alone. A name
+/// that this file repeats gets a second item, for validation to report.
+template <class Item, class Read>
+void lay_over(std::vector<Item>& items, const Value& list, const std::vector<std::string>& keys,
+              const char* needed, const Read& read) {
+  std::unordered_map<std::string, std::size_t> earlier;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (items[i].where.file != list.where().file) earlier.emplace(items[i].name, i);
+  }
+  for (const Value& entry : list.items()) {
+    const bool name_alone = entry.is(Kind::scalar) && needed == nullptr;
+    const auto name = name_alone ? entry.text() : entry.keys(keys)["name"].required().text();
+    if (name && trim(*name).empty()) entry.error("the name is empty");
+    if (!name) {
+      Item nameless;  // Its other keys may be wrong too.
+      read(entry, nameless);
+    } else if (const auto found = earlier.extract(*name)) {
+      Item& item = items[found.mapped()];
+      item.where = entry.where();
+      read(entry, item);
+    } else {
+      if (needed != nullptr && !entry[needed].present()) {
+        entry.error(fmt::format(
+            "'{}' needs the key '{}'{}", *name, needed,
+            earlier.empty() ? ""
+                            : ", as no earlier file has that name" + suggest_among(*name, items)));
+      }
+      Item& item = items.emplace_back();
+      item.name = *name;
+      item.where = entry.where();
+      read(entry, item);
+    }
+  }
+}
+
+void read_field(const Value& entry, DataField& field) {
+  set(field.type, entry["type"].text());
+  set(field.unit, entry["unit"].text());
+  set(field.min, entry["min"].number());
+  set(field.max, entry["max"].number());
+  if (entry["array"].present() && entry["list"].present()) {
+    entry.error("a field is an array or a list, not both");
+  }
+  for (const auto& [key, shape] :
+       {std::pair{"array", Field::Shape::array}, std::pair{"list", Field::Shape::list}}) {
+    if (const auto capacity = entry[key].integer(1, max_count)) {
+      field.shape = shape;
+      field.capacity = *capacity;
+    }
+  }
+}
+
+void read_type(const Value& entry, DataType& type) {
+  lay_over(type.fields, entry["fields"], {"name", "type", "array", "list", "unit", "min", "max"},
+           "type", read_field);
+}
+
+void read_port(const Value& entry, Port& port) {
+  set(port.type, entry["type"].text());
+  if (entry["init"].present()) port.init.clear();
+  for (const Value& number : one_or_more(entry["init"])) {
+    port.init.push_back(number.number().value_or(0));
+  }
+}
+
+void read_input(const Value& entry, Port& port) {
+  port.direction = Direction::input;
+  read_port(entry, port);
+  set(port.max_age, positive_duration(entry["max_age"]));
+  set(port.optional, entry["optional"].boolean());
+}
+
+void read_output(const Value& entry, Port& port) {
+  port.direction = Direction::output;
+  read_port(entry, port);
+}
+
+std::optional<std::string> parameter_value(const Value& value) {
+  if (!value.is(Kind::list)) return value.text();
+  std::string list;
+  for (const Value& item : value.items()) {
+    list += (list.empty() ? "" : ", ") + parameter_value(item).value_or("");
+  }
+  return "[" + list + "]";
+}
+
+void read_parameters(const Value& map, std::vector<Parameter>& parameters) {
+  for (const auto& [name, value] : map.entries()) {
+    Parameter* parameter = find_named(parameters, name);
+    if (parameter == nullptr) parameter = &parameters.emplace_back();
+    *parameter = {name, parameter_value(value).value_or(""), value.where()};
+  }
+}
+
+void read_runnable(const Value& entry, Runnable& runnable) {
+  set(runnable.period, positive_duration(entry["period"]));
+  set(runnable.offset, entry["offset"].duration());
+  set(runnable.budget, entry["budget"].duration());
+  set(runnable.fallback_budget, entry["fallback_budget"].duration());
+  set(runnable.gpu, entry["gpu"].boolean());
+  set_names(runnable.reads, entry["reads"]);
+  set_names(runnable.writes, entry["writes"]);
+  set_names(runnable.on_data, entry["on_data"]);
+  set_names(runnable.calls, entry["calls"]);
+}
+
+void read_component(const Value& entry, Component& component) {
+  if (component.type.empty()) component.type = component.name;
+  set(component.type, entry["type"].text());
+  set(component.shared_state, entry["shared_state"].boolean());
+  lay_over(component.ports, entry["inputs"], {"name", "type", "init", "max_age", "optional"},
+           nullptr, read_input);
+  lay_over(component.ports, entry["outputs"], {"name", "type", "init"}, nullptr, read_output);
+  read_parameters(entry["parameters"], component.parameters);
+  set_names(component.init_runnables, entry["init_runnables"]);
+  lay_over(component.runnables, entry["runnables"],
+           {"name", "period", "offset", "budget", "fallback_budget", "gpu", "reads", "writes",
+            "on_data", "calls"},
+           nullptr, read_runnable);
+}
+
+void read_outside_ports(const Value& root, std::vector<OutsidePort>& ports) {
+  lay_over(ports, root["inputs"], {"name", "topic"}, nullptr,
+           [](const Value& entry, OutsidePort& port) {
+             port.direction = Direction::input;
+             set(port.topic, entry["topic"].text());
+           });
+  lay_over(ports, root["outputs"], {"name", "topic", "actuator"}, nullptr,
+           [](const Value& entry, OutsidePort& port) {
+             port.direction = Direction::output;
+             set(port.topic, entry["topic"].text());
+             set(port.actuator, entry["actuator"].boolean());
+           });
+}
+
+/// A connection replaces those that earlier files made to the same port.
+void read_connections(const Value& list, std::vector<Connection>& connections) {
+  std::vector<Connection> added;
+  std::set<std::string> targets;
+  for (const Value& entry : list.items()) {
+    const auto from = reference(entry.keys({"from", "to"})["from"].required());
+    if (entry["to"].is(Kind::null)) entry["to"].error("expected a port");
+    for (const Value& target : one_or_more(entry["to"].required())) {
+      const auto to = reference(target);
+      if (!from || !to) continue;
+      added.push_back({*from, *to});
+      targets.insert(to_string(*to));
+    }
+  }
+  std::erase_if(connections, [&](const auto& old) { return targets.contains(to_string(old.to)); });
+  connections.insert(connections.end(), added.begin(), added.end());
+}
+
+void read_task(const Value& entry, Task& task) {
+  set(task.period, positive_duration(entry["period"]));
+  set(task.offset, entry["offset"].duration());
+  set(task.deadline, positive_duration(entry["deadline"]));
+  set(task.priority, priority(entry["priority"]));
+  set(task.core, entry["core"].integer(0, max_cores - 1));
+  set(task.budget, entry["budget"].duration());
+  set_runnables(task.runnables, entry["runnables"]);
+
+  const Value gpu = entry["gpu"].keys({"lane", "budget", "block", "slices", "twin_budget"});
+  if (!gpu.is(Kind::map)) return;
+  GpuWork& work = task.gpu ? *task.gpu : task.gpu.emplace();
+  work.where = gpu.where();
+  set(work.lane, gpu["lane"].text());
+  set(work.budget, gpu["budget"].duration());
+  set(work.block, gpu["block"].duration());
+  set(work.slices, gpu["slices"].integer(1, max_slices));
+  set(work.twin_budget, gpu["twin_budget"].duration());
+}
+
+/// A runnable that `file` maps leaves the task that an earlier file gave it.
+void move_remapped(std::vector<Task>& tasks, const std::string& file) {
+  std::set<std::string> remapped;
+  for (const Task& task : tasks) {
+    for (const Reference& runnable : task.runnables) {
+      if (runnable.where.file == file) remapped.insert(to_string(runnable));
+    }
+  }
+  std::vector<Task> kept;
+  for (Task& task : tasks) {
+    const auto moved = std::erase_if(task.runnables, [&](const Reference& runnable) {
+      return runnable.where.file != file && remapped.contains(to_string(runnable));
+    });
+    if (moved == 0 || !task.runnables.empty()) kept.push_back(std::move(task));
+  }
+  tasks = std::move(kept);
+}
+
+void read_chain(const Value& entry, Chain& chain) {
+  if (entry["tasks"].present()) chain.runnables.clear();
+  if (entry["runnables"].present()) chain.tasks.clear();
+  set_names(chain.tasks, entry["tasks"]);
+  set_runnables(chain.runnables, entry["runnables"]);
+  set(chain.max_reaction, positive_duration(entry["max_reaction"]));
+  set(chain.max_age, positive_duration(entry["max_age"]));
+}
+
+void read_supervision(const Value& entry, Supervision& entity) {
+  set(entity.task, entry["task"].text());
+  set(entity.cycle, positive_duration(entry["cycle"]));
+  set(entity.expected, entry["expected"].integer(0, max_count));
+  set(entity.min_margin, entry["min_margin"].integer(0, max_count));
+  set(entity.max_margin, entry["max_margin"].integer(0, max_count));
+  set(entity.tolerance, entry["tolerance"].integer(0, max_count));
+  set(entity.min_time, entry["min_time"].duration());
+  set(entity.max_time, entry["max_time"].duration());
+}
+
+void give_default_budget(std::vector<Component>& components, Duration budget) {
+  for (Component& component : components) {
+    for (Runnable& runnable : component.runnables) {
+      runnable.budget = runnable.budget.value_or(budget);
+    }
+  }
+}
+
+}  // namespace
+
+void read_yaml(const yaml::Document& document, Table& table, Diagnostics& diagnostics) {
+  if (document.root.kind == Kind::null) {
+    return diagnostics.error({document.file, 1}, "the file is empty");
+  }
+  const Value root =
+      Value(document, diagnostics)
+          .keys({"ecu", "cores", "overhead", "default_budget", "lanes", "types", "components",
+                 "inputs", "outputs", "connections", "tasks", "chains", "supervision"});
+  if (table.where.file.empty()) table.where = root.where();
+  set(table.ecu, root["ecu"].text());
+  set(table.cores, root["cores"].integer(1, max_cores));
+  set(table.overhead, root["overhead"].duration());
+  lay_over(table.lanes, root["lanes"], {"name", "priority"}, "priority",
+           [](const Value& entry, Lane& lane) { set(lane.priority, priority(entry["priority"])); });
+  lay_over(table.types, root["types"], {"name", "fields"}, "fields", read_type);
+  // In an overlay, a mistyped name must not quietly become a new component.
+  lay_over(table.components, root["components"],
+           {"name", "type", "inputs", "outputs", "parameters", "runnables", "init_runnables",
+            "shared_state"},
+           table.components.empty() ? nullptr : "type", read_component);
+  read_outside_ports(root, table.outside_ports);
+  read_connections(root["connections"], table.connections);
+  lay_over(
+      table.tasks, root["tasks"],
+      {"name", "period", "offset", "deadline", "priority", "core", "budget", "gpu", "runnables"},
+      "period", read_task);
+  move_remapped(table.tasks, document.file);
+  lay_over(table.chains, root["chains"], {"name", "tasks", "runnables", "max_reaction", "max_age"},
+           nullptr, read_chain);
+  lay_over(table.supervision, root["supervision"],
+           {"name", "task", "cycle", "expected", "min_margin", "max_margin", "tolerance",
+            "min_time", "max_time"},
+           nullptr, read_supervision);
+  if (const auto budget = root["default_budget"].duration()) {
+    give_default_budget(table.components, *budget);
+  }
+}
+
+}  // namespace takt::loader

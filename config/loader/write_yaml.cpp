@@ -1,0 +1,217 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "config/loader/yaml_form.hpp"
+#include "platform/core/units.hpp"
+
+namespace takt::loader {
+namespace {
+
+using namespace model;
+
+/// Lines of YAML, not yet indented. A single line is in flow style, so it may stand anywhere.
+struct Text {
+  std::vector<std::string> lines;
+  bool flow = true;
+};
+
+Text atom(std::string text) { return {{std::move(text)}}; }
+
+Text spelt(const std::string& text) {
+  const auto harmless = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_./+- ").find(c) != std::string_view::npos;
+  };
+  const bool plain = !text.empty() && std::all_of(text.begin(), text.end(), harmless) &&
+                     !text.starts_with(' ') && !text.ends_with(' ') && !text.starts_with("- ") &&
+                     text != "-" && text != "null" && text != "Null" && text != "NULL";
+  if (plain) return atom(text);
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '"' || c == '\\') escaped += '\\';
+    escaped += std::iscntrl(static_cast<unsigned char>(c)) != 0 ? fmt::format("\\x{:02x}", int{c})
+                                                                : std::string(1, c);
+  }
+  return atom('"' + escaped + '"');
+}
+
+/// A map or a list: on one line if it fits, otherwise as a block.
+class Collection {
+ public:
+  void add(const std::string& head, const Text& value) {
+    if (value.lines.empty()) return;
+    const bool is_item = head == "-";
+    const bool beside = is_item || value.flow;
+    block_.push_back(beside ? head + " " + value.lines.front() : head);
+    for (std::size_t i = beside ? 1 : 0; i < value.lines.size(); ++i) {
+      block_.push_back("  " + value.lines[i]);
+    }
+    fits_ = fits_ && value.flow && line_.size() < width;
+    if (fits_) line_ += (line_.empty() ? "" : ", ") + (is_item ? value.lines[0] : block_.back());
+  }
+
+  [[nodiscard]] Text block() const { return {block_, false}; }
+  [[nodiscard]] Text enclosed(char open, char close) const {
+    return fits_ && !line_.empty() && line_.size() < width ? atom(open + line_ + close) : block();
+  }
+
+ private:
+  static constexpr std::size_t width = 100;
+  std::vector<std::string> block_;
+  std::string line_;
+  bool fits_ = true;
+};
+
+Text text_of(const Text& text) { return text; }
+Text text_of(const std::string& text) { return text.empty() ? Text{} : spelt(text); }
+Text text_of(const Reference& reference) { return spelt(to_string(reference)); }
+Text text_of(Duration time) { return atom(format_duration(time)); }
+Text text_of(double number) { return atom(fmt::format("{}", number)); }
+Text text_of(std::int64_t number) { return atom(std::to_string(number)); }
+Text text_of(int number) { return atom(std::to_string(number)); }
+Text text_of(bool flag) { return flag ? atom("true") : Text{}; }
+
+template <class T>
+Text text_of(const std::optional<T>& value) {
+  return value ? text_of(*value) : Text{};
+}
+
+template <class T>
+Text text_of(const std::vector<T>& values) {
+  Collection list;
+  for (const T& value : values) list.add("-", text_of(value));
+  return list.enclosed('[', ']');
+}
+
+/// What is open, empty or false is left out.
+class Map {
+ public:
+  template <class T>
+  Map& operator()(const std::string& key, const T& value) {
+    entries_.add(key + ":", text_of(value));
+    return *this;
+  }
+  operator Text() const { return entries_.enclosed('{', '}'); }
+  [[nodiscard]] Text block() const { return entries_.block(); }
+
+ private:
+  Collection entries_;
+};
+
+template <class T>
+std::optional<T> unless(T value, T usual) {
+  return value == usual ? std::nullopt : std::optional(value);
+}
+
+/// One item a line.
+template <class Item, class Write>
+Text each(const std::vector<Item>& items, const Write& write) {
+  Collection list;
+  for (const Item& item : items) list.add("-", write(item));
+  return list.block();
+}
+
+Text write_field(const DataField& field) {
+  Map map;
+  map("name", field.name)("type", field.type);
+  if (field.shape != Field::Shape::single) {
+    map(field.shape == Field::Shape::array ? "array" : "list", std::int64_t{field.capacity});
+  }
+  return map("unit", field.unit)("min", field.min)("max", field.max);
+}
+
+Text write_type(const DataType& type) {
+  return Map()("name", type.name)("fields", each(type.fields, write_field));
+}
+
+Text write_ports(const std::vector<Port>& ports, Direction direction) {
+  return each(ports, [&](const Port& port) -> Text {
+    if (port.direction != direction) return {};
+    return Map()("name", port.name)("type", port.type)("init", port.init)("max_age", port.max_age)(
+        "optional", port.optional);
+  });
+}
+
+Text write_outside_ports(const std::vector<OutsidePort>& ports, Direction direction) {
+  return each(ports, [&](const OutsidePort& port) -> Text {
+    if (port.direction != direction) return {};
+    return Map()("name", port.name)("topic", port.topic)("actuator", port.actuator);
+  });
+}
+
+Text write_runnable(const Runnable& runnable) {
+  Map map;
+  map("name", runnable.name)("period", runnable.period)("offset", runnable.offset);
+  map("budget", runnable.budget)("fallback_budget", runnable.fallback_budget)("gpu", runnable.gpu);
+  map("reads", runnable.reads)("writes", runnable.writes);
+  return map("on_data", runnable.on_data)("calls", runnable.calls);
+}
+
+Text write_component(const Component& component) {
+  Map parameters;
+  for (const Parameter& each : component.parameters) parameters(each.name, spelt(each.value));
+  Map map;
+  map("name", component.name)("type", component.type);
+  if (!component.shared_state) map("shared_state", atom("false"));
+  map("inputs", write_ports(component.ports, Direction::input));
+  map("outputs", write_ports(component.ports, Direction::output));
+  map("parameters", Text(parameters))("init_runnables", component.init_runnables);
+  return map("runnables", each(component.runnables, write_runnable));
+}
+
+Text write_task(const Task& task) {
+  Map map;
+  map("name", task.name)("period", unless(task.period, Duration::zero()))("offset", task.offset);
+  map("deadline", task.deadline)("priority", task.priority)("core", task.core);
+  map("budget", task.budget);
+  if (const auto& gpu = task.gpu) {
+    Map work;
+    work("lane", gpu->lane)("budget", gpu->budget)("block", gpu->block)("slices", gpu->slices);
+    map("gpu", Text(work("twin_budget", gpu->twin_budget)));
+  }
+  return map("runnables", task.runnables);
+}
+
+Text write_chain(const Chain& chain) {
+  Map map;
+  map("name", chain.name)("tasks", chain.tasks)("runnables", chain.runnables);
+  return map("max_reaction", chain.max_reaction)("max_age", chain.max_age);
+}
+
+Text write_supervision(const Supervision& entity) {
+  const Supervision usual;
+  Map map;
+  map("name", entity.name)("task", entity.task)("cycle", entity.cycle);
+  map("expected", unless(entity.expected, usual.expected));
+  map("min_margin", unless(entity.min_margin, usual.min_margin));
+  map("max_margin", unless(entity.max_margin, usual.max_margin));
+  map("tolerance", unless(entity.tolerance, usual.tolerance));
+  return map("min_time", entity.min_time)("max_time", entity.max_time);
+}
+
+}  // namespace
+
+std::string write_yaml(const Table& table) {
+  Map root;
+  root("ecu", table.ecu)("cores", table.cores);
+  root("overhead", unless(table.overhead, Duration::zero()));
+  root("lanes", each(table.lanes, [](const Lane& lane) -> Text {
+         return Map()("name", lane.name)("priority", lane.priority);
+       }));
+  root("types", each(table.types, write_type));
+  root("components", each(table.components, write_component));
+  root("inputs", write_outside_ports(table.outside_ports, Direction::input));
+  root("outputs", write_outside_ports(table.outside_ports, Direction::output));
+  root("connections", each(table.connections, [](const Connection& connection) -> Text {
+         return Map()("from", connection.from)("to", connection.to);
+       }));
+  root("tasks", each(table.tasks, write_task));
+  root("chains", each(table.chains, write_chain));
+  root("supervision", each(table.supervision, write_supervision));
+  std::string text;
+  for (const std::string& line : root.block().lines) text += line + "\n";
+  return text;
+}
+
+}  // namespace takt::loader

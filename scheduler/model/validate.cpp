@@ -1,0 +1,329 @@
+#include "scheduler/model/validate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "platform/core/units.hpp"
+#include "scheduler/model/name_index.hpp"
+
+namespace takt::model {
+namespace {
+
+constexpr Duration zero = Duration::zero();
+
+/// True if `provided` has every field of `required`, which is when AUTOSAR lets them connect.
+bool provides(const DataType& provided, const DataType& required) {
+  return std::all_of(required.fields.begin(), required.fields.end(), [&](const DataField& field) {
+    const DataField* other = find_named(provided.fields, field.name);
+    return other != nullptr && other->type == field.type && other->shape == field.shape &&
+           other->capacity == field.capacity && other->unit == field.unit;
+  });
+}
+
+class Validator {
+ public:
+  Validator(const Table& table, Stage stage) : table_(table), stage_(stage) {
+    for (const Component& component : table.components) {
+      members_.emplace(&component, Members{{component.ports, "port", diagnostics_},
+                                           {component.runnables, "runnable", diagnostics_}});
+    }
+  }
+
+  Diagnostics run() && {
+    for (const DataType& type : table_.types) check_type(type);
+    for (const Component& component : table_.components) check_component(component);
+    for (const OutsidePort& port : table_.outside_ports) check_outside_port(port);
+    for (const Connection& connection : table_.connections) check_connection(connection);
+    for (const Task& task : table_.tasks) check_task(task);
+    for (const Chain& chain : table_.chains) check_chain(chain);
+    for (const Supervision& entity : table_.supervision) check_supervision(entity);
+    if (stage_ != Stage::draft) check_completeness();
+    return std::move(diagnostics_);
+  }
+
+ private:
+  struct Members {
+    NameIndex<Port> ports;
+    NameIndex<Runnable> runnables;
+  };
+  struct Mapping {
+    const Task* task;
+    const Reference* runnable;
+  };
+
+  template <class... Args>
+  void error(const Location& where, fmt::format_string<Args...> format, Args&&... args) {
+    diagnostics_.error(where, fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  /// For names that also stand in code.
+  void check_name(const std::string& name, const Location& where) {
+    if (is_identifier(name)) return;
+    error(where, "'{}' is not a valid name; use a letter, then letters, digits and _", name);
+  }
+
+  void check_type(const DataType& type) {
+    check_name(type.name, type.where);
+    if (find_scalar(type.name)) error(type.where, "'{}' is a built-in type", type.name);
+    if (type.fields.empty()) error(type.where, "the type '{}' has no fields", type.name);
+    const NameIndex<DataField> fields(type.fields, "field", diagnostics_);
+    for (const DataField& field : type.fields) {
+      check_name(field.name, field.where);
+      if (!find_scalar(field.type) && types_.find(field.type) == nullptr) {
+        std::vector<std::string> known(scalar_names.begin(), scalar_names.end());
+        for (const DataType& other : table_.types) known.push_back(other.name);
+        error(field.where, "unknown type '{}'{}", field.type, suggest(field.type, known));
+      }
+      if (field.min && field.max && *field.min > *field.max) {
+        error(field.where, "the min {} is above the max {}", *field.min, *field.max);
+      }
+    }
+    check_nesting(type);
+  }
+
+  void check_nesting(const DataType& type) {
+    std::unordered_set<const DataType*> seen;
+    for (std::vector open{&type}; !open.empty();) {
+      const DataType* outer = open.back();
+      open.pop_back();
+      for (const DataField& field : outer->fields) {
+        const DataType* inner = types_.find(field.type);
+        if (inner == &type) return error(type.where, "the type '{}' contains itself", type.name);
+        if (inner != nullptr && seen.insert(inner).second) open.push_back(inner);
+      }
+    }
+  }
+
+  void check_component(const Component& component) {
+    check_name(component.name, component.where);
+    if (component.type != component.name) check_name(component.type, component.where);
+    const NameIndex<Parameter> parameters(component.parameters, "parameter", diagnostics_);
+    for (const auto& parameter : component.parameters) check_name(parameter.name, parameter.where);
+    for (const std::string& name : component.init_runnables) check_name(name, component.where);
+    for (const Port& port : component.ports) {
+      check_name(port.name, port.where);
+      if (!port.type.empty()) check_name(port.type, port.where);
+      if (port.max_age == zero) error(port.where, "max_age must be longer than zero");
+    }
+    for (const Runnable& runnable : component.runnables) {
+      const Location& where = runnable.where;
+      check_name(runnable.name, where);
+      if (runnable.period && *runnable.period <= zero) {
+        error(where, "the period of '{}' must be longer than zero", runnable.name);
+      }
+      for (const auto& port : runnable.reads) port_of(component, port, Direction::input, where);
+      for (const auto& port : runnable.on_data) port_of(component, port, Direction::input, where);
+      for (const auto& port : runnable.writes) port_of(component, port, Direction::output, where);
+      for (const auto& server : runnable.calls) components_.require(server, where);
+    }
+  }
+
+  void check_outside_port(const OutsidePort& port) {
+    check_name(port.name, port.where);
+    if (components_.find(port.name) != nullptr) {
+      error(port.where, "'{}' names both a port of the ECU and a component", port.name);
+    }
+  }
+
+  /// Null if it is wrong or left to the code.
+  const Port* port_of(const Component& component, const std::string& name, Direction direction,
+                      const Location& where) {
+    const NameIndex<Port>& ports = members_.at(&component).ports;
+    if (ports.empty()) {
+      check_name(name, where);
+      return nullptr;
+    }
+    const Port* port = ports.require(name, where);
+    if (port == nullptr || port->direction == direction) return port;
+    error(where, "'{}.{}' is an {}", component.name, name,
+          direction == Direction::input ? "output, but an input is needed here"
+                                        : "input, but an output is needed here");
+    return nullptr;
+  }
+
+  /// `direction` is that of a component's port at this end; a port of the ECU has the other.
+  const Port* check_end(const Reference& end, Direction direction) {
+    if (!end.component.empty()) {
+      const Component* component = components_.require(end.component, end.where);
+      return component != nullptr ? port_of(*component, end.member, direction, end.where) : nullptr;
+    }
+    const OutsidePort* port = outside_ports_.require(end.member, end.where);
+    if (port != nullptr && port->direction == direction) {
+      error(end.where, "'{}' is an {}", end.member,
+            direction == Direction::input ? "input of the ECU, so nothing can flow to it"
+                                          : "output of the ECU, so nothing can flow from it");
+    }
+    return nullptr;
+  }
+
+  void check_connection(const Connection& connection) {
+    const auto& [from, to] = connection;
+    const Port* output = check_end(from, Direction::output);
+    const Port* input = check_end(to, Direction::input);
+    if (const auto [first, fresh] = sources_.emplace(to_string(to), &from); !fresh) {
+      error(to.where, "'{}' has two writers: '{}' here and '{}' at {}", to_string(to),
+            to_string(from), to_string(*first->second), place(first->second->where));
+    }
+    if (input == nullptr || input->type.empty()) return;
+    // An input of the ECU has the type of its first reader.
+    if (from.component.empty()) output = outside_types_.emplace(from.member, input).first->second;
+    if (output == nullptr || output->type.empty() || output->type == input->type) return;
+    const DataType* provided = types_.find(output->type);
+    const DataType* required = types_.find(input->type);
+    if (provided != nullptr && required != nullptr && provides(*provided, *required)) return;
+    error(to.where, "mismatched ports: '{}' carries {} ({}), but '{}' takes {} ({})",
+          to_string(from), output->type, place(output->where), to_string(to), input->type,
+          place(input->where));
+  }
+
+  void check_task(const Task& task) {
+    if (task.period <= zero && stage_ != Stage::draft) {
+      error(task.where, "the task '{}' has no period; give it one in a YAML file", task.name);
+    }
+    if (task.deadline == zero) error(task.where, "the deadline must be longer than zero");
+    if (task.period > zero && task.relative_deadline() > task.period) {
+      error(task.where, "the deadline {} of task '{}' is longer than its period {}",
+            format_duration(task.relative_deadline()), task.name, format_duration(task.period));
+    }
+    if (task.core && (*task.core < 0 || *task.core >= table_.cores)) {
+      error(task.where, "the task '{}' is on core {}, but `cores` is {}, counted from 0", task.name,
+            *task.core, table_.cores);
+    }
+    if (!task.priority && stage_ == Stage::to_run) {
+      error(task.where, "the task '{}' has no priority; set one, or use `takt plan`", task.name);
+    }
+    if (task.runnables.empty() && !task.budget && !task.gpu && stage_ == Stage::to_run) {
+      error(task.where, "the task '{}' has neither runnables nor a budget", task.name);
+    }
+    if (task.gpu && task.gpu->lane.empty()) {
+      error(task.gpu->where, "the task '{}' has GPU work but no lane", task.name);
+    } else if (task.gpu) {
+      lanes_.require(task.gpu->lane, task.gpu->where);
+    }
+    for (const Reference& runnable : task.runnables) check_mapping(task, runnable);
+  }
+
+  /// Null if it is wrong or left to the code.
+  const Runnable* runnable_at(const Reference& reference) {
+    const Component* component = components_.require(reference.component, reference.where);
+    if (component == nullptr) return nullptr;
+    const NameIndex<Runnable>& runnables = members_.at(component).runnables;
+    if (!runnables.empty()) return runnables.require(reference.member, reference.where);
+    check_name(reference.member, reference.where);
+    return nullptr;
+  }
+
+  void check_mapping(const Task& task, const Reference& reference) {
+    const std::string name = to_string(reference);
+    if (const auto [first, fresh] = mappings_.emplace(name, Mapping{&task, &reference}); !fresh) {
+      return error(reference.where, "'{}' is mapped twice: to '{}' here and to '{}' at {}", name,
+                   task.name, first->second.task->name, place(first->second.runnable->where));
+    }
+    const Runnable* runnable = runnable_at(reference);
+    if (runnable == nullptr) return;
+    for (const auto& [what, time] :
+         {std::pair{"period", runnable->period}, std::pair{"offset", runnable->offset}}) {
+      if (!time || task.period <= zero || *time % task.period == zero) continue;
+      error(runnable->where,
+            "the {} {} of '{}' is not a multiple of the period {} of task '{}' at {}", what,
+            format_duration(*time), name, format_duration(task.period), task.name,
+            place(task.where));
+    }
+    if (runnable->gpu && !task.gpu && stage_ != Stage::draft) {
+      error(task.where, "'{}' runs on the GPU, but its task '{}' has no lane", name, task.name);
+    }
+  }
+
+  void check_chain(const Chain& chain) {
+    if (chain.tasks.empty() == chain.runnables.empty()) {
+      error(chain.where, "the chain '{}' needs either tasks or runnables", chain.name);
+    }
+    for (const std::string& task : chain.tasks) tasks_.require(task, chain.where);
+    for (const Reference& runnable : chain.runnables) runnable_at(runnable);
+  }
+
+  void check_supervision(const Supervision& entity) {
+    if (!entity.task.empty()) tasks_.require(entity.task, entity.where);
+    if (entity.cycle == zero) error(entity.where, "the cycle must be longer than zero");
+    if (entity.min_time && entity.max_time && *entity.min_time > *entity.max_time) {
+      error(entity.where, "min_time is longer than max_time");
+    }
+  }
+
+  void check_completeness() {
+    bool has_work = !table_.tasks.empty();
+    for (const Component& component : table_.components) {
+      has_work = has_work || !component.runnables.empty();
+      for (const Port& port : component.ports) check_connected(component, port);
+      for (const Runnable& runnable : component.runnables) check_mapped(component, runnable);
+    }
+    if (!has_work) error(table_.where, "nothing to schedule: there is no task and no runnable");
+    for (const OutsidePort& port : table_.outside_ports) {
+      if (port.direction == Direction::input || sources_.contains(port.name)) continue;
+      const auto text = fmt::format("the output '{}' of the ECU is unconnected", port.name);
+      port.actuator ? diagnostics_.error(port.where, text) : diagnostics_.warning(port.where, text);
+    }
+    for (const SharingGroup& group : sharing_groups(table_)) check_sharing(group);
+  }
+
+  void check_connected(const Component& component, const Port& port) {
+    const std::string name = component.name + "." + port.name;
+    if (port.direction == Direction::output || port.optional || sources_.contains(name)) return;
+    if (port.init.empty()) {
+      error(port.where, "the input '{}' is unconnected; connect it, or set `optional: true`", name);
+    } else {
+      diagnostics_.warning(
+          port.where, fmt::format("the input '{}' is unconnected and keeps its init value", name));
+    }
+  }
+
+  void check_mapped(const Component& component, const Runnable& runnable) {
+    const std::string name = component.name + "." + runnable.name;
+    if (mappings_.contains(name)) return;
+    if (!runnable.period) {
+      error(runnable.where, "'{}' is in no task and has no period; give it either", name);
+    } else if (runnable.gpu) {
+      error(runnable.where, "'{}' runs on the GPU, so it needs a task with a lane", name);
+    } else if (stage_ == Stage::to_run) {
+      error(runnable.where, "'{}' is in no task; add it to one, or use `takt plan`", name);
+    }
+  }
+
+  void check_sharing(const SharingGroup& group) {
+    const Mapping* first = nullptr;
+    for (const Reference& runnable : group.runnables) {
+      const auto found = mappings_.find(to_string(runnable));
+      if (found == mappings_.end()) continue;
+      const Mapping& mapping = found->second;
+      if (first == nullptr) first = &mapping;
+      if (mapping.task == first->task) continue;
+      error(mapping.runnable->where,
+            "'{}' in task '{}' and '{}' in task '{}' share {}, so they must share a task",
+            found->first, mapping.task->name, to_string(*first->runnable), first->task->name,
+            group.shared);
+    }
+  }
+
+  const Table& table_;
+  Stage stage_;
+  Diagnostics diagnostics_;
+  NameIndex<Lane> lanes_{table_.lanes, "lane", diagnostics_};
+  NameIndex<DataType> types_{table_.types, "type", diagnostics_};
+  NameIndex<Component> components_{table_.components, "component", diagnostics_};
+  NameIndex<OutsidePort> outside_ports_{table_.outside_ports, "ECU port", diagnostics_};
+  NameIndex<Task> tasks_{table_.tasks, "task", diagnostics_};
+  NameIndex<Chain> chains_{table_.chains, "chain", diagnostics_};
+  NameIndex<Supervision> supervision_{table_.supervision, "supervised entity", diagnostics_};
+  std::unordered_map<const Component*, Members> members_;
+  std::unordered_map<std::string, const Reference*> sources_;  ///< By the port that they feed.
+  std::unordered_map<std::string, const Port*> outside_types_;
+  std::unordered_map<std::string, Mapping> mappings_;  ///< By runnable.
+};
+
+}  // namespace
+
+Diagnostics validate(const Table& table, Stage stage) { return Validator(table, stage).run(); }
+
+}  // namespace takt::model

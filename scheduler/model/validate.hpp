@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <takt/error.hpp>
+
+#include "scheduler/model/table.hpp"
+
+namespace takt::model {
+
+/// How complete a table must be.
+enum class Stage : std::uint8_t {
+  draft,    ///< What it says is consistent. Periods, lanes and connections may be missing.
+  to_plan,  ///< Only priorities and the tasks of runnables may be open.
+  to_run,   ///< Nothing that checking or running needs is open.
+};
+
+/// Every error and warning at once.
+///
+/// A component that declares no ports, or no runnables, leaves them to its code: references to them
+/// pass. Validate again once they are filled in.
+Diagnostics validate(const Table& table, Stage stage);
+
+}  // namespace takt::model
