@@ -2,5 +2,13 @@ find_package(fmt REQUIRED)
 find_package(tl-expected REQUIRED)
 
 takt_library(core
-  SOURCES error.cpp fields.cpp names.cpp text_file.cpp units.cpp
+  SOURCES error.cpp histogram.cpp names.cpp text_file.cpp thread.cpp units.cpp
   PUBLIC tl::expected fmt::fmt Threads::Threads)
+
+if(TAKT_MPC_ONLY)
+  return()
+endif()
+
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+target_sources(takt_core PRIVATE samples.cpp)
+target_link_libraries(takt_core PRIVATE ${XXHASH_LIBRARY})

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gpu_tasks/lanes/gpu.hpp"
+
+namespace takt::testing {
+
+/// A real lane for a test:
+///
+///     TestLane gpu;
+///     if (gpu.lane() == nullptr) GTEST_SKIP() << gpu.why_not();
+///
+/// Put samples that kernels read into `lane()->pinned<T>()`.
+class TestLane {
+ public:
+  TestLane() : gpu_(gpu::open_gpu()) {
+    if (!gpu_) return;
+    const auto stream = (*gpu_)->create_stream(0);
+    TAKT_ASSERT(stream.has_value());
+    lane_ = &(*gpu_)->create_lane(*stream);
+  }
+
+  [[nodiscard]] TaskLane* lane() const { return lane_; }
+  [[nodiscard]] std::string why_not() const { return gpu_.error().all().front().message; }
+
+ private:
+  Result<std::unique_ptr<gpu::Gpu>> gpu_;
+  TaskLane* lane_ = nullptr;
+};
+
+}  // namespace takt::testing

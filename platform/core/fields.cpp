@@ -1,1 +1,0 @@
-#include <takt/fields.hpp>

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <takt/error.hpp>
+#include <takt/fields.hpp>
+
+/// Work on samples of any port type, through its field list.
+namespace takt {
+
+/// Refuses a type whose field list cannot serve: no name, repeated or overlapping fields, or a
+/// list inside an array or list.
+Result<> validate_port_type(const PortType& type);
+
+/// Elements of `field` in use in `sample`. A corrupt list size is returned as it is.
+std::size_t element_count(const Field& field, const void* sample) noexcept;
+
+/// Zeros every field and empties every list.
+void clear_sample(const PortType& type, void* sample) noexcept;
+
+/// The first field with NaN, infinity, a value out of range or a list past its capacity, or null.
+const Field* find_implausible(const PortType& type, const void* sample) noexcept;
+
+/// Continues the hash `seed` over the values in use. Padding does not count.
+std::uint64_t hash_sample(const PortType& type, const void* sample, std::uint64_t seed) noexcept;
+
+/// Equal for types with the same field names, types, shapes and units in the same order.
+std::uint64_t layout_hash(const PortType& type);
+
+}  // namespace takt

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/types.h>
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <takt/error.hpp>
+#include <takt/time.hpp>
+#include <vector>
+
+namespace takt {
+
+using WallClock = std::chrono::steady_clock;
+
+/// A counting semaphore that neither spins nor allocates, which the standard one may.
+class Semaphore {
+ public:
+  Semaphore() noexcept { sem_init(&semaphore_, 0, 0); }
+  ~Semaphore() { sem_destroy(&semaphore_); }
+  Semaphore(const Semaphore&) = delete;
+  Semaphore& operator=(const Semaphore&) = delete;
+
+  void post() noexcept { sem_post(&semaphore_); }
+  void wait() noexcept;
+  /// False if the time came first.
+  bool wait_until(WallClock::time_point time) noexcept;
+
+ private:
+  sem_t semaphore_{};
+};
+
+/// `SCHED_FIFO` priorities of takt's threads.
+namespace fifo_priority {
+inline constexpr int dispatcher = 90;
+inline constexpr int gateway = 85;
+inline constexpr int highest_task = 80;
+inline constexpr int lowest_task = 1;
+}  // namespace fifo_priority
+
+/// A named thread whose scheduling others can change. It must be joined before it is destroyed.
+class Thread {
+ public:
+  /// Returns once the thread runs, with the scheduling of its creator.
+  static Result<std::unique_ptr<Thread>> start(const std::string& name, std::function<void()> body);
+  ~Thread();
+  Thread(const Thread&) = delete;
+  Thread& operator=(const Thread&) = delete;
+
+  /// `SCHED_FIFO` at that priority, or normal scheduling for zero.
+  bool set_priority(int priority) const noexcept;
+  bool pin_to(int cpu) const noexcept;
+  [[nodiscard]] Duration cpu_time() const noexcept;
+
+  void join();
+  /// False if the thread still runs.
+  [[nodiscard]] bool join_until(WallClock::time_point time);
+
+ private:
+  Thread() = default;
+
+  std::function<void()> body_;
+  Semaphore started_;
+  Semaphore ended_;
+  std::optional<pthread_t> handle_;
+  pid_t id_ = 0;
+  clockid_t cpu_clock_{};
+};
+
+/// Whether this process may use `SCHED_FIFO` up to the dispatcher's priority.
+bool fifo_is_allowed();
+/// The CPUs on which this process may run.
+std::vector<int> allowed_cpus();
+/// Locks all that is mapped now. Later mappings stay unlocked, so the limit cannot make them fail.
+bool lock_memory() noexcept;
+
+/// Of the calling thread.
+Duration thread_cpu_time() noexcept;
+/// `SCHED_FIFO` at that priority, or normal scheduling for zero. New threads inherit it.
+bool set_own_priority(int priority) noexcept;
+
+/// Marks the calling thread as bound by the rules of real time, for guards that enforce them.
+class RealTimeSection {
+ public:
+  RealTimeSection() noexcept;
+  ~RealTimeSection();
+  RealTimeSection(const RealTimeSection&) = delete;
+  RealTimeSection& operator=(const RealTimeSection&) = delete;
+
+  static bool active() noexcept;
+};
+
+}  // namespace takt
