@@ -1,2 +1,4 @@
-add_library(takt_executive INTERFACE)
-add_library(takt::executive ALIAS takt_executive)
+takt_library(executive
+  SOURCES boundary.cpp channel.cpp dispatcher.cpp injection.cpp port_memory.cpp real_time.cpp
+          step.cpp task.cpp virtual_time.cpp
+  PUBLIC takt::api)

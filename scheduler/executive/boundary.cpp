@@ -1,0 +1,54 @@
+#include "scheduler/executive/boundary.hpp"
+
+#include "platform/core/samples.hpp"
+
+namespace takt::executive {
+
+Inlet::Inlet(Channel& channel) : channel_(channel) {
+  for (BufferHold& hold : lent_) {
+    hold = channel_.take_buffer();
+    empty_.push(hold.get());
+  }
+}
+
+void* Inlet::loan() noexcept {
+  if (loaned_ == nullptr) {
+    if (empty_.front() == nullptr) return nullptr;
+    loaned_ = *empty_.front();
+    empty_.pop();
+    channel_.loan(*loaned_);
+  }
+  return loaned_->data;
+}
+
+const Field* Inlet::send(Instant arrival) noexcept {
+  TAKT_ASSERT(loaned_ != nullptr);
+  if (const Field* bad = find_implausible(*channel_.spec().type, loaned_->data)) return bad;
+  channel_.commit(*loaned_);
+  filled_.push({std::exchange(loaned_, nullptr), arrival});
+  return nullptr;
+}
+
+void Inlet::admit(Instant time) noexcept {
+  for (const Arrival* next = filled_.front(); next != nullptr && next->time <= time;
+       next = filled_.front()) {
+    BufferHold& hold = lent_[admitted_++ % depth];
+    TAKT_ASSERT(hold.get() == next->buffer);
+    channel_.publish(std::move(hold), next->time, next->time, Validity::valid);
+    filled_.pop();
+    hold = channel_.take_buffer();
+    empty_.push(hold.get());
+  }
+}
+
+bool Outlet::offer() noexcept {
+  if (seen_ == channel_.published() || offers_ - done_.load(std::memory_order_acquire) == depth) {
+    return false;
+  }
+  seen_ = channel_.published();
+  const HeldSample& newest = channel_.recent(0);
+  lent_[offers_++ % depth] = newest.hold;
+  return offered_.push(newest.sample);
+}
+
+}  // namespace takt::executive

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "scheduler/executive/port_memory.hpp"
+#include "scheduler/executive/schedule.hpp"
+
+namespace takt::executive {
+
+/// Room for one sample.
+struct Buffer {
+  std::size_t index = 0;
+  void* data = nullptr;  ///< Set by the writer's thread, before it hands the buffer back.
+  std::size_t holders = 0;
+  std::vector<Buffer*>* free_list = nullptr;
+};
+
+/// Keeps a buffer from being written again. Only the dispatcher copies or drops one.
+class BufferHold {
+ public:
+  BufferHold() = default;
+  explicit BufferHold(Buffer* buffer) noexcept : buffer_(buffer) {
+    if (buffer_ != nullptr) ++buffer_->holders;
+  }
+  BufferHold(const BufferHold& other) noexcept : BufferHold(other.buffer_) {}
+  BufferHold(BufferHold&& other) noexcept : buffer_(std::exchange(other.buffer_, nullptr)) {}
+  BufferHold& operator=(BufferHold other) noexcept {
+    std::swap(buffer_, other.buffer_);
+    return *this;
+  }
+  ~BufferHold() {
+    if (buffer_ != nullptr && --buffer_->holders == 0) buffer_->free_list->push_back(buffer_);
+  }
+
+  [[nodiscard]] Buffer* get() const noexcept { return buffer_; }
+
+ private:
+  Buffer* buffer_ = nullptr;
+};
+
+struct HeldSample {
+  BufferHold hold;
+  RawSample sample;
+};
+
+/// The visible samples of one writer, and the buffers behind them. It belongs to the dispatcher,
+/// except for `loan` and `commit`.
+class Channel {
+ public:
+  Channel(const ChannelSpec& spec, std::size_t index, BufferCount count, PortMemory& memory);
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+
+  /// During set-up: a reader latches this many samples.
+  void keep(std::size_t depth);
+
+  [[nodiscard]] const ChannelSpec& spec() const noexcept { return spec_; }
+
+  BufferHold take_buffer() noexcept { return take(free_); }
+  /// Its chunk was loaned at set-up, so the dispatcher can write it without calling the transport.
+  BufferHold take_reserved_buffer() noexcept { return take(free_reserved_); }
+
+  /// On the writer's thread.
+  void* loan(Buffer& buffer) noexcept { return buffer.data = memory_.loan(index_, buffer.index); }
+  void commit(const Buffer& buffer) noexcept { memory_.commit(index_, buffer.index); }
+
+  void publish(BufferHold buffer, Instant time, Instant captured, Validity validity) noexcept;
+  /// The default fallback. It publishes nothing for an actuator, or if nothing was ever good.
+  void hold_last_good(Instant time) noexcept;
+
+  /// Samples ever published.
+  [[nodiscard]] std::size_t published() const noexcept { return published_; }
+  /// Zero is the newest. Past the first sample ever, it is a missing one.
+  [[nodiscard]] const HeldSample& recent(std::size_t age) const noexcept;
+  [[nodiscard]] const RawSample& last_good() const noexcept { return last_good_.sample; }
+
+ private:
+  static BufferHold take(std::vector<Buffer*>& free_list) noexcept;
+
+  const ChannelSpec& spec_;
+  std::size_t index_;
+  PortMemory& memory_;
+  std::vector<Buffer> buffers_;
+  std::vector<Buffer*> free_;
+  std::vector<Buffer*> free_reserved_;
+  std::vector<HeldSample> ring_{1};
+  std::size_t published_ = 0;
+  HeldSample last_good_;
+};
+
+}  // namespace takt::executive

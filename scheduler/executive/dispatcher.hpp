@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <queue>
+#include <vector>
+
+#include "scheduler/executive/boundary.hpp"
+#include "scheduler/executive/task.hpp"
+
+namespace takt::executive {
+
+/// What the dispatcher needs of real or virtual time.
+class Host {
+ public:
+  /// Has the job of `Dispatcher::tasks()[task]` executed and finished.
+  virtual void start_job(std::size_t task) noexcept = 0;
+  /// An outlet has a new sample.
+  virtual void outputs_ready() noexcept = 0;
+
+ protected:
+  ~Host() = default;
+};
+
+/// Decides everything that the execution model promises, for all cores. It reads no clock, starts
+/// no thread and, once constructed, allocates nothing.
+class Dispatcher {
+ public:
+  /// Both must outlive it.
+  Dispatcher(const Schedule& schedule, PortMemory& memory);
+
+  /// Of the next release or deadline.
+  [[nodiscard]] Instant next_instant() const noexcept;
+  /// Walks every instant up to and including `now`, which never goes back.
+  void advance(Instant now, Host& host) noexcept;
+
+  [[nodiscard]] const Schedule& schedule() const noexcept { return schedule_; }
+  std::deque<Task>& tasks() noexcept { return tasks_; }
+  [[nodiscard]] const std::deque<Task>& tasks() const noexcept { return tasks_; }
+  Inlet& inlet(std::size_t channel) { return inlets_.at(channel); }
+  Outlet& outlet(std::size_t channel) { return outlets_.at(channel); }
+  EventQueue& events() noexcept { return events_; }
+  [[nodiscard]] std::uint64_t host_stalls() const noexcept { return host_stalls_.value(); }
+
+ private:
+  /// Ordered by time, then deadlines before releases, so a write at t is seen by a read at t.
+  struct Appointment {
+    Instant time;
+    bool is_release;
+    std::size_t task;
+
+    auto operator<=>(const Appointment&) const = default;
+  };
+
+  void admit_inputs(Instant time) noexcept;
+
+  const Schedule& schedule_;
+  EventQueue events_{1024};
+  std::deque<Channel> channels_;
+  std::map<std::size_t, Inlet> inlets_;
+  std::map<std::size_t, Outlet> outlets_;
+  std::deque<Task> tasks_;
+  /// Each task has exactly one.
+  std::priority_queue<Appointment, std::vector<Appointment>, std::greater<>> agenda_;
+  std::vector<std::size_t> starting_;
+  Counter host_stalls_;
+};
+
+}  // namespace takt::executive

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "platform/core/histogram.hpp"
+#include "platform/core/spsc_queue.hpp"
+#include "scheduler/executive/step.hpp"
+
+/// What the dispatcher tells the rest of the process.
+namespace takt::executive {
+
+/// One thread counts, and any may read.
+class Counter {
+ public:
+  void increment() noexcept { value_.store(value() + 1, std::memory_order_relaxed); }
+  [[nodiscard]] std::uint64_t value() const noexcept {
+    return value_.load(std::memory_order_relaxed);
+  }
+
+ private:
+  std::atomic<std::uint64_t> value_{0};
+};
+
+struct TaskStatistics {
+  Counter releases;
+  Counter misses;
+  Counter skipped;    ///< Releases that started no job.
+  Counter fallbacks;  ///< Deadlines that a fallback answered, except for want of a first input.
+  Counter demotions;
+  // Of jobs that have ended. Read these only while the executive stands still.
+  Histogram response_time;
+  Histogram cpu_time;
+  Histogram gpu_time;
+};
+
+struct Event {
+  Instant time;
+  Failure failure{};
+  const TaskSpec* task = nullptr;  ///< Null for a host stall, which is reported once for all.
+  Duration stall{};
+};
+
+/// From the dispatcher to a thread that may log. When that falls behind, events are lost; the
+/// statistics still count them.
+using EventQueue = SpscQueue<Event>;
+
+}  // namespace takt::executive

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <takt/time.hpp>
+#include <utility>
+#include <vector>
+
+namespace takt::executive {
+
+/// A fault for the jobs of one task that are released in [at, at + length).
+struct Injection {
+  enum class Kind : std::uint8_t {
+    overrun,  ///< Each ends just after its deadline.
+    hang,     ///< The first does not end until the fault does.
+  };
+
+  Kind kind = Kind::overrun;
+  std::size_t task = 0;
+  Duration at{};
+  std::optional<Duration> length;  ///< Open: to the end.
+};
+
+/// Delays the ends of jobs for a test. The jobs' own code runs as usual.
+class Injector {
+ public:
+  explicit Injector(std::vector<Injection> injections = {}) : injections_(std::move(injections)) {}
+
+  /// From any thread: the instant from which `at` counts. Until then nothing is injected.
+  void arm(Instant origin) noexcept { origin_.store(origin, std::memory_order_relaxed); }
+
+  /// The earliest end of that job.
+  [[nodiscard]] Instant earliest_end(std::size_t task, Instant release,
+                                     Duration deadline) const noexcept;
+
+ private:
+  std::vector<Injection> injections_;
+  std::atomic<Instant> origin_{never};
+};
+
+}  // namespace takt::executive

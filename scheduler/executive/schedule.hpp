@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <takt/component_type.hpp>
+#include <vector>
+
+#include "scheduler/api/task_lane.hpp"
+
+/// What the executive runs: a task table with every name resolved and every component created.
+namespace takt::executive {
+
+/// The samples of one writer. A channel that nobody writes stays empty.
+struct ChannelSpec {
+  std::string name;
+  const PortType* type = nullptr;
+  bool from_outside = false;
+  bool to_outside = false;
+  bool actuator = false;  ///< The last good value is never held.
+};
+
+struct InputSpec {
+  std::size_t channel = 0;
+  std::optional<Duration> max_age;
+  std::size_t depth = 1;
+};
+
+struct RunnableSpec {
+  std::string name;
+  const ComponentType* component = nullptr;
+  const ComponentType::Runnable* code = nullptr;  ///< Null: a synthetic load of `budget`.
+  void* instance = nullptr;
+  std::uint64_t divisor = 1;  ///< It runs in the jobs `first`, `first + divisor`, ...
+  std::uint64_t first = 0;
+  Duration budget{};
+  std::vector<InputSpec> inputs;
+  std::vector<std::size_t> outputs;  ///< Channels.
+};
+
+struct TaskSpec {
+  std::string name;
+  Duration period{};
+  Duration offset{};
+  Duration deadline{};  ///< At most the period.
+  std::int64_t priority = 0;
+  int core = 0;
+  std::optional<Duration> budget;  ///< CPU time. Open: that of the runnables which are due.
+  Duration gpu_budget{};
+  std::int64_t lane_priority = 0;
+  TaskLane* lane = nullptr;
+  std::vector<RunnableSpec> runnables;
+};
+
+struct Schedule {
+  int cores = 1;
+  Duration overhead{};
+  std::vector<ChannelSpec> channels;
+  std::vector<TaskSpec> tasks;
+};
+
+}  // namespace takt::executive

@@ -1,0 +1,173 @@
+#include "scheduler/executive/step.hpp"
+
+#include <algorithm>
+
+#include "platform/core/samples.hpp"
+
+namespace takt::executive {
+namespace {
+
+RawSample as_seen_at(Instant now, RawSample sample, const InputSpec& input) noexcept {
+  if (sample.validity != Validity::missing && input.max_age &&
+      now - sample.captured > *input.max_age) {
+    sample.validity = Validity::stale;
+  }
+  return sample;
+}
+
+}  // namespace
+
+Step::Step(const RunnableSpec& spec, Duration task_period, std::deque<Channel>& channels,
+           const std::deque<Step>& earlier)
+    : spec_(spec), period_(task_period * spec.divisor) {
+  for (const std::size_t channel : spec.outputs) outputs_.push_back(&channels[channel]);
+  std::size_t latched = 0;
+  for (const InputSpec& wanted : spec.inputs) {
+    channels[wanted.channel].keep(wanted.depth);
+    Input& input = inputs_.emplace_back(Input{&wanted, &channels[wanted.channel]});
+    for (const Step& step : earlier) {
+      const auto found = std::find(step.outputs_.begin(), step.outputs_.end(), input.channel);
+      if (found == step.outputs_.end()) continue;
+      input.writer = &step;
+      input.writer_output = found - step.outputs_.begin();
+    }
+    job_.samples.emplace_back().reserve(wanted.depth + 1);
+    latched += wanted.depth;
+  }
+  job_.holds.reserve(latched);
+  job_.arguments.resize(inputs_.size());
+  job_.outputs.resize(outputs_.size());
+  job_.results.resize(outputs_.size());
+  if (spec.code == nullptr || !spec.code->fallback) return;
+  fallback_holds_.resize(inputs_.size());
+  fallback_samples_.resize(inputs_.size() + outputs_.size());
+  fallback_outputs_.resize(outputs_.size());
+  fallback_results_.resize(outputs_.size());
+}
+
+bool Step::release(std::uint64_t index, Instant now) noexcept {
+  if (index < spec_.first || (index - spec_.first) % spec_.divisor != 0) return false;
+  for (std::size_t i = 0; i < fallback_holds_.size(); ++i) {
+    const HeldSample& newest = inputs_[i].channel->recent(0);
+    fallback_holds_[i] = newest.hold;
+    fallback_samples_[i] = as_seen_at(now, newest.sample, *inputs_[i].spec);
+  }
+  return true;
+}
+
+void Step::prepare(Instant now, Instant deadline) noexcept {
+  job_.prepared = true;
+  job_.tick = {now, deadline, period_, skipped_, dropped_};
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const Input& input = inputs_[i];
+    job_.samples[i].clear();
+    for (auto age = std::min(input.spec->depth, input.channel->published()); age-- > 0;) {
+      const HeldSample& held = input.channel->recent(age);
+      job_.holds.push_back(held.hold);
+      job_.samples[i].push_back(as_seen_at(now, held.sample, *input.spec));
+    }
+  }
+  for (std::size_t i = 0; i < outputs_.size(); ++i) job_.outputs[i] = outputs_[i]->take_buffer();
+}
+
+std::optional<Failure> Step::gather_arguments() noexcept {
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const Input& input = inputs_[i];
+    std::vector<RawSample>& samples = job_.samples[i];
+    if (input.writer != nullptr && input.writer->job_.prepared && !input.writer->job_.failure) {
+      const Job& writer = input.writer->job_;
+      const RawSample fresh{writer.results[input.writer_output], job_.tick.deadline,
+                            writer.captured, Validity::valid};
+      samples.push_back(as_seen_at(job_.tick.now, fresh, *input.spec));
+    }
+    job_.arguments[i] = std::span(samples).last(std::min(samples.size(), input.spec->depth));
+    if (!spec_.code->required[i]) continue;
+    if (samples.empty()) return Failure{Fault::Kind::no_input, input.channel};
+    if (samples.back().validity == Validity::stale) {
+      return Failure{Fault::Kind::stale_input, input.channel};
+    }
+  }
+  const bool inherits = !inputs_.empty() && !job_.samples[0].empty();
+  job_.captured = inherits ? job_.samples[0].back().captured : job_.tick.now;
+  return std::nullopt;
+}
+
+std::optional<Failure> Step::check_results(std::span<void* const> results) const noexcept {
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    if (const Field* bad = find_implausible(*outputs_[i]->spec().type, results[i])) {
+      return Failure{Fault::Kind::rejected_output, outputs_[i], bad};
+    }
+  }
+  return std::nullopt;
+}
+
+Duration Step::execute(TaskLane* lane) noexcept {
+  if (spec_.code == nullptr) return {};
+  job_.failure = gather_arguments();
+  if (job_.failure) return {};
+
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    job_.results[i] = outputs_[i]->loan(*job_.outputs[i].get());
+    clear_sample(*outputs_[i]->spec().type, job_.results[i]);
+  }
+  spec_.code->run(spec_.instance, job_.tick, job_.arguments.data(), job_.results.data());
+  for (std::size_t i = 0; i < outputs_.size(); ++i) outputs_[i]->commit(*job_.outputs[i].get());
+
+  const TaskLane::Use use = lane != nullptr ? lane->take_use() : TaskLane::Use{};
+  if (use.failed) {
+    job_.failure = Failure{Fault::Kind::gpu_error};
+  } else if (job_.failure = check_results(job_.results); job_.failure) {
+    if (spec_.component->reset != nullptr) spec_.component->reset(spec_.instance);
+  }
+  return use.time;
+}
+
+void Step::retire() noexcept {
+  job_.prepared = false;
+  job_.failure.reset();
+  job_.holds.clear();
+  for (BufferHold& output : job_.outputs) output = {};
+}
+
+void Step::publish(Instant deadline) noexcept {
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    outputs_[i]->publish(job_.outputs[i], deadline, job_.captured, Validity::valid);
+  }
+  consecutive_fallbacks_ = 0;
+  skipped_ = 0;
+  dropped_ = false;
+}
+
+void Step::fall_back(Fault::Kind kind, Instant deadline) noexcept {
+  using enum Fault::Kind;
+  if (kind == deadline_miss || kind == gpu_error || kind == rejected_output) {
+    skipped_ = 0;
+    dropped_ = true;
+  } else {
+    ++skipped_;
+  }
+  if (run_own_fallback({kind, deadline, period_, ++consecutive_fallbacks_})) return;
+  for (Channel* output : outputs_) output->hold_last_good(deadline);
+}
+
+bool Step::run_own_fallback(const Fault& fault) noexcept {
+  if (spec_.code == nullptr || !spec_.code->fallback) return false;
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    fallback_samples_[inputs_.size() + i] = outputs_[i]->last_good();
+    fallback_outputs_[i] = outputs_[i]->take_reserved_buffer();
+    fallback_results_[i] = fallback_outputs_[i].get()->data;
+    clear_sample(*outputs_[i]->spec().type, fallback_results_[i]);
+  }
+  spec_.code->fallback(fault, fallback_samples_, fallback_results_.data());
+
+  const bool plausible = !check_results(fallback_results_);
+  const bool inherits = !inputs_.empty() && fallback_samples_[0].validity != Validity::missing;
+  const Instant captured = inherits ? fallback_samples_[0].captured : fault.now;
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    BufferHold output = std::move(fallback_outputs_[i]);
+    if (plausible) outputs_[i]->publish(std::move(output), fault.now, captured, Validity::fallback);
+  }
+  return plausible;
+}
+
+}  // namespace takt::executive

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "scheduler/executive/channel.hpp"
+#include "scheduler/executive/schedule.hpp"
+
+namespace takt::executive {
+
+/// Why a runnable's result does not count.
+struct Failure {
+  Fault::Kind kind;
+  const Channel* channel = nullptr;  ///< The stale input or the rejected output.
+  const Field* field = nullptr;      ///< The implausible field.
+};
+
+/// One runnable's place in its task's jobs.
+///
+/// `execute` runs on the task's thread, between `prepare` and the end of the job. All else is the
+/// dispatcher's. While a job runs, the dispatcher only calls `release` and `fall_back`, which keep
+/// clear of what the job uses.
+class Step {
+ public:
+  /// `earlier` are the steps before this one in its task.
+  Step(const RunnableSpec& spec, Duration task_period, std::deque<Channel>& channels,
+       const std::deque<Step>& earlier);
+
+  [[nodiscard]] const RunnableSpec& spec() const noexcept { return spec_; }
+
+  /// At the task's release number `index`. Latches for the fallback, and says whether it is due.
+  bool release(std::uint64_t index, Instant now) noexcept;
+
+  /// Latches the inputs and takes the output buffers of a job that is about to start.
+  void prepare(Instant now, Instant deadline) noexcept;
+  /// Returns the time spent on the lane.
+  Duration execute(TaskLane* lane) noexcept;
+  /// Of a job that has ended.
+  [[nodiscard]] const std::optional<Failure>& failure() const noexcept { return job_.failure; }
+  /// Lets go of a job that has ended.
+  void retire() noexcept;
+
+  void publish(Instant deadline) noexcept;
+  void fall_back(Fault::Kind kind, Instant deadline) noexcept;
+
+ private:
+  struct Input {
+    const InputSpec* spec;
+    const Channel* channel;
+    const Step* writer = nullptr;  ///< An earlier step of the same task, and which of its outputs.
+    std::size_t writer_output = 0;
+  };
+
+  struct Job {
+    bool prepared = false;
+    Tick tick;
+    std::vector<BufferHold> holds;
+    std::vector<std::vector<RawSample>> samples;  ///< For each input, oldest first.
+    std::vector<ComponentType::Runnable::Latched> arguments;
+    std::vector<BufferHold> outputs;
+    std::vector<void*> results;
+    Instant captured;
+    std::optional<Failure> failure;
+  };
+
+  std::optional<Failure> gather_arguments() noexcept;
+  [[nodiscard]] std::optional<Failure> check_results(std::span<void* const> results) const noexcept;
+  bool run_own_fallback(const Fault& fault) noexcept;
+
+  const RunnableSpec& spec_;
+  Duration period_;
+  std::vector<Input> inputs_;
+  std::vector<Channel*> outputs_;
+  Job job_;
+
+  std::uint32_t skipped_ = 0;
+  bool dropped_ = false;
+  std::uint32_t consecutive_fallbacks_ = 0;
+  std::vector<BufferHold> fallback_holds_;
+  std::vector<RawSample> fallback_samples_;  ///< The inputs, then the last good outputs.
+  std::vector<BufferHold> fallback_outputs_;
+  std::vector<void*> fallback_results_;
+};
+
+}  // namespace takt::executive

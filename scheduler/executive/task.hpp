@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <optional>
+
+#include "scheduler/executive/events.hpp"
+#include "scheduler/executive/step.hpp"
+
+namespace takt::executive {
+
+/// A task's jobs under logical execution time. It has at most one job at a time.
+class Task {
+ public:
+  Task(const TaskSpec& spec, Duration overhead, std::deque<Channel>& channels, EventQueue& events);
+
+  [[nodiscard]] const TaskSpec& spec() const noexcept { return spec_; }
+  [[nodiscard]] const TaskStatistics& statistics() const noexcept { return statistics_; }
+
+  // The dispatcher's side.
+
+  /// The release due at `time`, made at `now`. True if a job is to be started.
+  bool release(Instant time, Instant now) noexcept;
+  /// At the deadline of the last release: publishes its results or its fallbacks.
+  void judge(Instant deadline) noexcept;
+  /// Takes back the buffers of a job that had ended by `time`, and counts it.
+  void retire_if_ended(Instant time) noexcept;
+  void count_demotion() noexcept { statistics_.demotions.increment(); }
+  /// A job was started and has not ended.
+  [[nodiscard]] bool running() const noexcept { return has_job_ && end() == never; }
+
+  // The job's side, from a release that returned true until `finish`.
+
+  [[nodiscard]] Instant job_release() const noexcept { return job_release_; }
+  /// CPU time, with the table's overhead. Zero: the table gives none.
+  [[nodiscard]] Duration job_budget() const noexcept { return job_budget_; }
+  /// The share of the budget that belongs to runnables without code.
+  [[nodiscard]] Duration synthetic_load() const noexcept { return synthetic_load_; }
+  void execute() noexcept;
+  /// Hands the job back to the dispatcher.
+  void finish(Instant end, Duration cpu_time) noexcept;
+
+ private:
+  [[nodiscard]] Instant end() const noexcept { return end_.load(std::memory_order_acquire); }
+  void prepare_job(Instant time) noexcept;
+
+  const TaskSpec& spec_;
+  Duration overhead_;
+  EventQueue& events_;
+  std::deque<Step> steps_;
+  TaskStatistics statistics_;
+  std::vector<Step*> due_;                  ///< At the last release.
+  std::optional<Fault::Kind> not_started_;  ///< Why the last release started no job.
+  bool has_job_ = false;
+
+  std::vector<Step*> job_steps_;
+  Instant job_release_;
+  Duration job_budget_{};
+  Duration synthetic_load_{};
+  Duration cpu_time_{};
+  Duration gpu_time_{};
+  /// Its release store publishes everything that the job wrote.
+  std::atomic<Instant> end_{never};
+};
+
+}  // namespace takt::executive
