@@ -1,2 +1,5 @@
-add_library(takt_corridor INTERFACE)
-add_library(takt::corridor ALIAS takt_corridor)
+find_package(hwy REQUIRED)
+
+takt_library(corridor SOURCES cloud.cpp CUDA cloud.cu PUBLIC takt::core PRIVATE hwy::hwy)
+set_source_files_properties(cloud.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            COMPILE_OPTIONS -fno-math-errno)

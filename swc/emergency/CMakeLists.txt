@@ -1,2 +1,3 @@
-add_library(takt_emergency INTERFACE)
-add_library(takt::emergency ALIAS takt_emergency)
+takt_library(emergency
+  SOURCES emergency.cpp lidar_check.cpp sweep.cpp target.cpp
+  PUBLIC takt::corridor takt::messages)

@@ -1,0 +1,109 @@
+#include "swc/emergency/lidar_check.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "swc/emergency/sweep.hpp"
+#include "swc/emergency/target.hpp"
+
+namespace takt::swc::emergency {
+namespace {
+
+static_assert(sizeof(CloudPoint) == 3 * sizeof(float));
+static_assert(decltype(Cloud::points)::capacity <= corridor::max_points);
+static_assert(decltype(Objects::objects)::capacity <= corridor::max_masks);
+
+/// The points of a slower object count as standing, as a second opinion on it.
+constexpr float moving_mps = 0.5F;
+/// A mask is larger than its object: for the tracker's error, and for the two sensors' delays.
+constexpr float mask_margin_m = 0.4F;
+constexpr float mask_margin_s = 0.06F;
+/// An obstacle 1 m away fills at least this share of a cloud, and a quarter of it at 2 m.
+constexpr float min_share_m2 = 0.004F;
+
+}  // namespace
+
+Result<> LidarCheck::init(const Settings& settings, Lane* lane) {
+  settings_ = settings;
+  if (lane != nullptr) return capture(*lane);
+  host_ = std::make_unique<HostMemory>();
+  jobs_ = &host_->jobs;
+  return {};
+}
+
+Result<> LidarCheck::capture(Lane& lane) {
+  if constexpr (TAKT_WITH_CUDA) {
+    const auto jobs = lane.pinned<Jobs>();
+    if (!jobs) return fail(jobs.error());
+    const auto workspace = lane.device<corridor::Workspace>();
+    if (!workspace) return fail(workspace.error());
+    jobs_ = *jobs;
+    for (Graph** graph : {&sift_and_scan_, &scan_}) {
+      const auto captured = lane.capture([&](Stream stream) {
+        if (graph == &sift_and_scan_)
+          corridor::enqueue_sift(stream, &jobs_->sift, workspace->address);
+        corridor::enqueue_scan(stream, &jobs_->scan, workspace->address, &jobs_->nearest_m);
+      });
+      if (!captured) return fail(captured.error());
+      *graph = *captured;
+    }
+    return {};
+  }
+  return fail("the emergency check was given a lane, but takt was built without CUDA");
+}
+
+void LidarCheck::prepare_sift(Sample<Cloud> cloud, Sample<Objects> objects) noexcept {
+  corridor::Sift& job = jobs_->sift;
+  job.xyz = reinterpret_cast<const float*>(cloud->points.items);
+  job.count = cloud->points.size;
+  job.min_z_m = settings_.min_height_m;
+  job.max_z_m = settings_.max_height_m;
+  job.mask_count = 0;
+  if (!objects) return;
+  const auto later_s = static_cast<float>(seconds(cloud.captured() - objects.captured()));
+  for (const TrackedObject& object : objects->objects) {
+    const float speed_mps = std::abs(object.speed_mps);
+    if (speed_mps < moving_mps) continue;
+    job.masks[job.mask_count++] = {
+        .centre = frame_of(cloud->origin, predict(object, later_s).pose),
+        .half_length_m = object.length_m / 2 + mask_margin_m + mask_margin_s * speed_mps,
+        .half_width_m = object.width_m / 2 + mask_margin_m};
+  }
+}
+
+void LidarCheck::prepare_scan(const Cloud& cloud, const Pose& car,
+                              const corridor::Corridor& corridor, float front_m) noexcept {
+  // The car has moved since the cloud was taken. It is cheaper to move the corridor than the
+  // points.
+  const corridor::Frame moved = frame_of(cloud.origin, car);
+  corridor::Scan& job = jobs_->scan;
+  job.corridor = corridor;
+  for (corridor::Frame& station : job.corridor.stations) {
+    station = {moved.global(station.origin), moved.cos * station.cos - moved.sin * station.sin,
+               moved.sin * station.cos + moved.cos * station.sin};
+  }
+  job.bounds = corridor::bounds_of(job.corridor);
+  job.from_m = front_m;
+  const float length_m = (corridor.count - 1) * corridor.step_m - front_m;
+  job.bins = std::clamp(static_cast<int>(length_m / corridor::bin_m), 0, corridor::max_bins);
+  job.min_points = settings_.min_points;
+  job.min_points_m2 = min_share_m2 * cloud.points.size;
+}
+
+std::optional<float> LidarCheck::gap_m(Sample<Cloud> cloud, Sample<Objects> objects,
+                                       const Pose& car, const corridor::Corridor& corridor,
+                                       float front_m) noexcept {
+  const std::pair samples{cloud.time(), objects ? objects.time() : never};
+  const bool news = std::exchange(sifted_, samples) != samples;
+  if (news) prepare_sift(cloud, objects);
+  prepare_scan(*cloud, car, corridor, front_m);
+  if (host_) {
+    if (news) corridor::sift(jobs_->sift, host_->workspace);
+    return corridor::scan(jobs_->scan, host_->workspace);
+  }
+  if ((news ? sift_and_scan_ : scan_)->replay()) return jobs_->nearest_m;
+  sifted_ = {never, never};
+  return std::nullopt;
+}
+
+}  // namespace takt::swc::emergency

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <takt/lane.hpp>
+#include <takt/sample.hpp>
+#include <utility>
+
+#include "gpu_tasks/corridor/cloud.hpp"
+#include "swc/messages/perception.hpp"
+
+namespace takt::swc::emergency {
+
+/// Finds standing obstacles in the cloud, on a lane or on the CPU.
+class LidarCheck {
+ public:
+  struct Settings {
+    float min_height_m = 0.3F;
+    float max_height_m = 2.2F;
+    int min_points = 3;
+  };
+
+  Result<> init(const Settings& settings, Lane* lane);
+
+  /// The gap from `front_m` along the car's corridor to the nearest obstacle that is no part of a
+  /// moving object, or `corridor::nothing_m`. Nothing after a GPU error.
+  std::optional<float> gap_m(Sample<Cloud> cloud, Sample<Objects> objects, const Pose& car,
+                             const corridor::Corridor& corridor, float front_m) noexcept;
+
+ private:
+  struct Jobs {
+    corridor::Sift sift;
+    corridor::Scan scan;
+    float nearest_m;
+  };
+  struct HostMemory {
+    Jobs jobs;
+    corridor::Workspace workspace;
+  };
+
+  Result<> capture(Lane& lane);
+  void prepare_sift(Sample<Cloud> cloud, Sample<Objects> objects) noexcept;
+  void prepare_scan(const Cloud& cloud, const Pose& car, const corridor::Corridor& corridor,
+                    float front_m) noexcept;
+
+  Settings settings_;
+  Jobs* jobs_ = nullptr;
+  std::unique_ptr<HostMemory> host_;  ///< Null on a lane.
+  Graph* sift_and_scan_ = nullptr;
+  Graph* scan_ = nullptr;
+  /// The times of the cloud and the objects whose points are in the workspace. Samples never
+  /// change and sifting reads nothing else, so sifting them again would give the same points.
+  std::pair<Instant, Instant> sifted_{never, never};
+};
+
+}  // namespace takt::swc::emergency

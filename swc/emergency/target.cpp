@@ -1,0 +1,125 @@
+#include "swc/emergency/target.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "swc/emergency/sweep.hpp"
+#include "swc/messages/path.hpp"
+
+namespace takt::swc::emergency {
+namespace {
+
+/// A bend is nearly straight over this length, so longer objects are taken in pieces.
+constexpr float piece_m = 2.5F;
+/// An object at a smaller angle to the corridor (this is its sine) is taken to keep its lane.
+constexpr float crossing_sine = 0.15F;
+/// A slow car would otherwise brake for all that crosses in the many seconds it takes to pass.
+constexpr float max_passing_s = 0.5F;
+
+float time_to_stand_s(const Target& target) {
+  return target.deceleration_mps2 > 0
+             ? std::min(std::abs(target.speed_mps) / target.deceleration_mps2, no_collision_s)
+             : no_collision_s;
+}
+
+/// The object's motion along its own heading.
+Target motion_of(const TrackedObject& object) {
+  const float slowing_mps2 = object.speed_mps < 0 ? object.accel_mps2 : -object.accel_mps2;
+  return {.speed_mps = object.speed_mps, .deceleration_mps2 = std::max(slowing_mps2, 0.0F)};
+}
+
+std::optional<Target> target_of_piece(const corridor::Box& piece, const Target& motion,
+                                      const corridor::Corridor& corridor, float car_speed_mps,
+                                      float car_length_m) {
+  const corridor::Place place = corridor.locate(piece.centre.origin);
+  if (!place.found || place.along_m < 0) return std::nullopt;
+  const corridor::Frame& station = corridor.stations[place.station];
+  const float cos = station.cos * piece.centre.cos + station.sin * piece.centre.sin;
+  const float sin = station.cos * piece.centre.sin - station.sin * piece.centre.cos;
+  const float depth_m = std::abs(cos) * piece.half_length_m + std::abs(sin) * piece.half_width_m;
+  const float breadth_m = std::abs(sin) * piece.half_length_m + std::abs(cos) * piece.half_width_m;
+  // Braking is no help against what is beside the car.
+  if (place.along_m + depth_m < car_length_m / 2) return std::nullopt;
+
+  const Target target{.gap_m = std::max(place.along_m - depth_m - car_length_m / 2, 0.0F),
+                      .speed_mps = cos * motion.speed_mps,
+                      .deceleration_mps2 = std::abs(cos) * motion.deceleration_mps2};
+  float first_m = place.left_m;
+  float last_m = place.left_m;
+  const float arrival_s = target.time_to_collision_s(car_speed_mps);
+  if (std::abs(sin) > crossing_sine && arrival_s < no_collision_s) {
+    const float passing_s = std::min(car_length_m / car_speed_mps, max_passing_s);
+    first_m += sin * motion.travel_m(arrival_s);
+    last_m += sin * motion.travel_m(arrival_s + passing_s);
+  }
+  const float reach_m = corridor.half_width_m + breadth_m;
+  if (std::min(first_m, last_m) > reach_m || std::max(first_m, last_m) < -reach_m) {
+    return std::nullopt;
+  }
+  return target;
+}
+
+}  // namespace
+
+float Target::speed_after(float time_s) const noexcept {
+  return std::copysign(std::max(std::abs(speed_mps) - deceleration_mps2 * time_s, 0.0F), speed_mps);
+}
+
+float Target::travel_m(float time_s) const noexcept {
+  const float moving_s = std::min(time_s, time_to_stand_s(*this));
+  return (speed_mps + speed_after(moving_s)) / 2 * moving_s;
+}
+
+float Target::time_to_collision_s(float car_speed_mps) const noexcept {
+  const float standing_s = time_to_stand_s(*this);
+  const float closing_mps = car_speed_mps - speed_mps;
+  const float square =
+      closing_mps * closing_mps + 2 * std::copysign(deceleration_mps2, speed_mps) * gap_m;
+  const float divisor = square >= 0 ? closing_mps + std::sqrt(square) : 0;
+  if (divisor > 0 && 2 * gap_m <= divisor * standing_s) return 2 * gap_m / divisor;
+  const float final_gap_m = std::max(gap_m + travel_m(standing_s), 0.0F);
+  return final_gap_m < car_speed_mps * no_collision_s ? final_gap_m / car_speed_mps
+                                                      : no_collision_s;
+}
+
+float Stop::closest_m(const Target& target) const noexcept {
+  const Target braking{.speed_mps = speed_mps + accel_mps2 * reaction_s,
+                       .deceleration_mps2 = deceleration_mps2};
+  const auto gap_m = [&](float braking_s) {
+    return target.gap_m + target.travel_m(reaction_s + braking_s) -
+           (speed_mps + braking.speed_mps) / 2 * reaction_s - braking.travel_m(braking_s);
+  };
+  // The gap is least now, when the car stands, or when both have the same speed.
+  const float stopping_s = time_to_stand_s(braking);
+  const float closing_mps = braking.speed_mps - target.speed_after(reaction_s);
+  const float lead_mps2 = deceleration_mps2 - target.deceleration_mps2;
+  const float matching_s =
+      lead_mps2 > 0 ? std::clamp(closing_mps / lead_mps2, 0.0F, stopping_s) : 0;
+  return std::min({target.gap_m, gap_m(stopping_s), gap_m(matching_s)});
+}
+
+TrackedObject predict(const TrackedObject& object, float time_s) noexcept {
+  const Target motion = motion_of(object);
+  TrackedObject moved = object;
+  moved.pose = offset_from(object.pose, motion.travel_m(time_s), 0);
+  moved.speed_mps = motion.speed_after(time_s);
+  return moved;
+}
+
+std::optional<Target> target_of(const TrackedObject& object, const VehicleState& car,
+                                const corridor::Corridor& corridor, float car_length_m) noexcept {
+  const corridor::Frame centre = frame_of(car.pose, object.pose);
+  const float pieces = std::max(std::ceil(object.length_m / piece_m), 1.0F);
+  const float length_m = object.length_m / pieces;
+  std::optional<Target> nearest;
+  for (int i = 0; i < pieces; ++i) {
+    const corridor::Xy middle = centre.global({(i + 0.5F) * length_m - object.length_m / 2, 0});
+    const corridor::Box piece{{middle, centre.cos, centre.sin}, length_m / 2, object.width_m / 2};
+    const auto target =
+        target_of_piece(piece, motion_of(object), corridor, car.speed_mps, car_length_m);
+    if (target && (!nearest || target->gap_m < nearest->gap_m)) nearest = target;
+  }
+  return nearest;
+}
+
+}  // namespace takt::swc::emergency
