@@ -1,2 +1,4 @@
-add_library(takt_plant INTERFACE)
-add_library(takt::plant ALIAS takt_plant)
+takt_library(plant
+  SOURCES car.cpp lidar.cpp outcome.cpp plant.cpp road.cpp scenario.cpp table_file.cpp
+          track.cpp traffic.cpp
+  PUBLIC takt::messages PRIVATE takt::yaml)

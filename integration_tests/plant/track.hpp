@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <takt/error.hpp>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct Track {
 };
 
 /// Reads a table of `x_m, y_m, w_tr_right_m, w_tr_left_m`, of which the widths are optional.
-/// The track is closed if it ends about as near to its start as its points are to each other.
-Result<Track> load_track(const std::filesystem::path& path);
+/// Unless `closed` says, a track is closed if it ends within about two steps of its start.
+Result<Track> load_track(const std::filesystem::path& path, std::optional<bool> closed = {});
 
 }  // namespace takt::plant

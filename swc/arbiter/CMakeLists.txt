@@ -1,2 +1,1 @@
-add_library(takt_arbiter INTERFACE)
-add_library(takt::arbiter ALIAS takt_arbiter)
+takt_library(arbiter SOURCES arbiter.cpp follower.cpp modes.cpp PUBLIC takt::messages)

@@ -6,14 +6,6 @@
 namespace takt::swc {
 namespace {
 
-/// Of the arc that `interpolate` follows.
-double arc_length_m(const PathPoint& from, const PathPoint& to) {
-  const double dx = to.pose.x_m - from.pose.x_m;
-  const double dy = to.pose.y_m - from.pose.y_m;
-  const double turn = wrap_angle(to.pose.yaw_rad - from.pose.yaw_rad);
-  return std::sqrt(dx * dx + dy * dy) * (1 + turn * turn / 24);
-}
-
 /// The square of the distance from a position to the chord between two others.
 double squared_distance_m2(const Pose& from, const Pose& to, const Pose& position) {
   const double dx = to.x_m - from.x_m;
@@ -77,6 +69,13 @@ PathPoint interpolate(const PathPoint& from, const PathPoint& to, double fractio
                    from.pose.y_m + fraction * dy - bulge * dx, from.pose.yaw_rad + fraction * turn},
           .curvature_per_m = (1 - t) * from.curvature_per_m + t * to.curvature_per_m,
           .speed_mps = std::sqrt(speed_squared)};
+}
+
+double arc_length_m(const PathPoint& from, const PathPoint& to) noexcept {
+  const double dx = to.pose.x_m - from.pose.x_m;
+  const double dy = to.pose.y_m - from.pose.y_m;
+  const double turn = wrap_angle(to.pose.yaw_rad - from.pose.yaw_rad);
+  return std::sqrt(dx * dx + dy * dy) * (1 + turn * turn / 24);
 }
 
 std::optional<PathCursor> PathCursor::nearest(const ReferencePath& path,

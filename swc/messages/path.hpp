@@ -25,6 +25,9 @@ Pose offset_from(const Pose& origin, double ahead_m, double left_m) noexcept;
 /// The point at `fraction` (0 to 1) of the arc from `from` to `to`. Its yaw continues `from`'s.
 PathPoint interpolate(const PathPoint& from, const PathPoint& to, double fraction) noexcept;
 
+/// Of that arc.
+double arc_length_m(const PathPoint& from, const PathPoint& to) noexcept;
+
 /// A place on a path, which must outlive it. Points may be unevenly spaced or repeated.
 ///
 ///     if (auto cursor = PathCursor::nearest(path, state.pose)) {

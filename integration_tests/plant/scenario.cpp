@@ -1,0 +1,179 @@
+#include "integration_tests/plant/scenario.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "config/yaml/value.hpp"
+#include "integration_tests/plant/outcome.hpp"
+#include "integration_tests/plant/road.hpp"
+#include "swc/messages/perception.hpp"
+
+namespace takt::plant {
+namespace {
+
+using yaml::Value;
+
+constexpr double fastest_mps = 70;
+constexpr double farthest_m = 1e7;
+
+/// A quantity in `unit`, or a plain number if that is empty.
+std::optional<double> within(const Value& value, std::string_view unit, double min, double max) {
+  const auto number = unit.empty() ? value.number() : value.quantity(unit);
+  if (!number || (*number >= min && *number <= max)) return number;
+  value.error(fmt::format("'{}' is out of range; expected {:.10g} to {:.10g}{}{}",
+                          value.text().value_or(""), min, max, unit.empty() ? "" : " ", unit));
+  return std::nullopt;
+}
+
+std::optional<Duration> span_of_time(const Value& value) {
+  const auto duration = value.duration();
+  if (duration != Duration::zero()) return duration;
+  value.error("must be longer than zero");
+  return std::nullopt;
+}
+
+/// A key with nothing after it is an empty section.
+Value section(const Value& value, const std::vector<std::string>& keys) {
+  return value.is(yaml::Node::Kind::null) ? value : value.keys(keys);
+}
+
+class ScenarioReader {
+ public:
+  explicit ScenarioReader(const std::filesystem::path& path) : folder_(path.parent_path()) {
+    scenario_.name = path.stem().string();
+  }
+
+  Result<Scenario> read(const yaml::Document& document) {
+    const Value root = Value(document, diagnostics_)
+                           .keys({"name", "duration", "seed", "road", "ego", "lidar", "targets",
+                                  "faults", "expect"});
+    scenario_.name = root["name"].text().value_or(scenario_.name);
+    scenario_.duration = span_of_time(root["duration"].required()).value_or(Duration::max());
+    scenario_.seed = root["seed"].integer(0, std::numeric_limits<std::int64_t>::max()).value_or(1);
+    scenario_.lidar_points = section(root["lidar"], {"points"})["points"]
+                                 .integer(0, decltype(swc::Cloud::points)::capacity)
+                                 .value_or(scenario_.lidar_points);
+    read_ego(root["ego"]);
+    read_road(root["road"]);
+    read_targets(root["targets"]);
+    for (const Value& fault : root["faults"].items()) read_fault(fault);
+    read_expectations(root["expect"]);
+    if (!diagnostics_.has_errors()) check_start(root["ego"]["start"]);
+    if (diagnostics_.has_errors()) return fail(diagnostics_);
+    return scenario_;
+  }
+
+ private:
+  void read_ego(const Value& value) {
+    const Value ego = section(value, {"speed", "start", "mass", "front_tyre_stiffness",
+                                      "rear_tyre_stiffness", "friction", "steering_offset"});
+    const auto set = [&](double& member, const char* key, const char* unit, double min,
+                         double max) {
+      member = within(ego[key], unit, min, max).value_or(member);
+    };
+    CarParameters& car = scenario_.car;
+    set(scenario_.ego_speed_mps, "speed", "m/s", 0, fastest_mps);
+    set(scenario_.ego_start_m, "start", "m", 0, farthest_m);
+    set(car.mass_kg, "mass", "kg", 800, 3000);
+    set(car.front_tyre_stiffness, "front_tyre_stiffness", "", 0.2, 2);
+    set(car.rear_tyre_stiffness, "rear_tyre_stiffness", "", 0.2, 2);
+    set(car.friction, "friction", "", 0.1, 1.5);
+    set(car.steering_offset_rad, "steering_offset", "rad", -0.1, 0.1);
+  }
+
+  void read_road(const Value& value) {
+    const Value road = section(value, {"track", "closed", "speed_limit", "barriers"});
+    scenario_.speed_limit_mps =
+        within(road["speed_limit"], "m/s", 0, fastest_mps).value_or(scenario_.ego_speed_mps);
+    scenario_.barriers = road["barriers"].boolean().value_or(false);
+    const std::optional<bool> closed = road["closed"].boolean();
+    auto name = road["track"].text();
+    if (!name) {
+      if (closed.value_or(false)) road["closed"].error("only a road with a track can be closed");
+      return;
+    }
+    std::replace(name->begin(), name->end(), '\\', '/');
+    const std::filesystem::path path = folder_ / *name;
+    std::error_code ignored;
+    if (!std::filesystem::exists(path, ignored) || std::filesystem::is_directory(path, ignored)) {
+      road["track"].error(fmt::format(
+          "there is no file '{}'; paths are relative to the scenario's file", path.string()));
+    } else if (auto track = load_track(path, closed)) {
+      scenario_.track = std::move(*track);
+    } else {
+      diagnostics_.append(track.error());
+    }
+  }
+
+  void check_start(const Value& start) const {
+    if (!start.present() || scenario_.track.points.empty() || scenario_.track.closed) return;
+    const double length_m = Road(scenario_.track, 0).length_m();
+    if (scenario_.ego_start_m < length_m) return;
+    start.error(fmt::format("the road ends after {:.1f} m", length_m));
+  }
+
+  void read_targets(const Value& list) {
+    for (const Value& item : list.items()) {
+      item.keys({"gap", "lateral", "speed", "brake"});
+      Target& target = scenario_.targets.emplace_back();
+      target.gap_m = within(item["gap"].required(), "m", -farthest_m, farthest_m).value_or(0);
+      target.lateral_m = within(item["lateral"], "m", -100, 100).value_or(0);
+      target.speed_mps = within(item["speed"], "m/s", 0, fastest_mps).value_or(0);
+      const Value brake = item["brake"].keys({"at", "deceleration"});
+      if (!brake.present()) continue;
+      target.brake = {.at = moment(brake["at"]),
+                      .deceleration_mps2 =
+                          within(brake["deceleration"].required(), "m/s2", 0.01, 20).value_or(1)};
+    }
+    constexpr std::size_t most = decltype(swc::Objects::objects)::capacity;
+    if (scenario_.targets.size() > most) {
+      list.error(
+          fmt::format("there are {} targets; at most {} fit", scenario_.targets.size(), most));
+    }
+  }
+
+  void read_fault(const Value& item) {
+    item.keys({"kind", "task", "at", "for"});
+    scenario_.faults.push_back(
+        {.kind = static_cast<TaskFault::Kind>(
+             item["kind"].required().choice({"overrun", "hang"}).value_or(0)),
+         .task = item["task"].required().text().value_or(""),
+         .at = moment(item["at"]),
+         .length = span_of_time(item["for"]),
+         .where = item["task"].where()});
+  }
+
+  static Duration moment(const Value& at) { return at.duration().value_or(Duration::zero()); }
+
+  void read_expectations(const Value& value) {
+    const Value expect =
+        section(value, {"collision", "emergency_braking", "max_lateral_error", "min_distance",
+                        "min_gap", "max_final_speed", "max_lap_time", "final_mode"});
+    Expectations& e = scenario_.expect;
+    e.collision = expect["collision"].boolean().value_or(false);
+    e.emergency_braking = expect["emergency_braking"].boolean();
+    e.max_lateral_error_m = within(expect["max_lateral_error"], "m", 0, farthest_m);
+    e.min_distance_m = within(expect["min_distance"], "m", 0, farthest_m);
+    e.min_gap_m = within(expect["min_gap"], "m", 0, farthest_m);
+    e.max_final_speed_mps = within(expect["max_final_speed"], "m/s", 0, fastest_mps);
+    e.max_lap_time = span_of_time(expect["max_lap_time"]);
+    if (const auto mode = expect["final_mode"].choice({mode_names.begin(), mode_names.end()})) {
+      e.final_mode = static_cast<swc::Mode>(*mode);
+    }
+  }
+
+  std::filesystem::path folder_;
+  Scenario scenario_;
+  Diagnostics diagnostics_;
+};
+
+}  // namespace
+
+Result<Scenario> load_scenario(const std::filesystem::path& path) {
+  return yaml::load(path).and_then(
+      [&](const yaml::Document& document) { return ScenarioReader(path).read(document); });
+}
+
+}  // namespace takt::plant

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <chrono>
+#include <takt/sample.hpp>
+
+#include "swc/arbiter/modes.hpp"
+#include "swc/messages/perception.hpp"
+#include "swc/messages/plan.hpp"
+#include "swc/messages/vehicle.hpp"
+
+namespace takt {
+template <class>
+class Component;
+}
+
+namespace takt::swc {
+
+/// Owns the mode, and makes the command from the controller's plan, the emergency check's request
+/// and its own path follower. Any input may be missing, and it still stops the car along the path.
+class Arbiter {
+ public:
+  static void describe(Component<Arbiter>& c);
+
+  Command decide(Tick tick, Sample<VehicleState> state, Sample<ReferencePath> path,
+                 Sample<Enable> enable, Sample<Plan> plan, Sample<BrakeRequest> brake) noexcept;
+
+  /// The fallback. It repeats the last command for a moment, then coasts along the path, and in the
+  /// end stops. It never brakes less than that command or than the emergency check asks.
+  static Command stand_in(Fault fault, Sample<VehicleState> state, Sample<ReferencePath> path,
+                          Sample<Enable> enable, Sample<Plan> plan, Sample<BrakeRequest> brake,
+                          Sample<Command> last) noexcept;
+
+ private:
+  void track_car(Sample<VehicleState> state, float elapsed_s) noexcept;
+  void track_request(Sample<BrakeRequest> brake, Instant now) noexcept;
+  [[nodiscard]] bool on_path() const noexcept;
+  [[nodiscard]] PlanStep wish(Mode mode, Instant due) const noexcept;
+  [[nodiscard]] Command limited(Mode mode, PlanStep wish, float elapsed_s) const noexcept;
+
+  Modes::Thresholds thresholds_;
+  float max_deviation_m_ = 2;
+  float stop_deceleration_mps2_ = 4;
+  float max_steering_rate_radps_ = 0.8F;
+  float max_jerk_mps3_ = 15;
+  Duration throttle_pause_ = std::chrono::seconds(1);
+
+  Modes modes_;
+  // The last usable value of each input.
+  VehicleState car_;
+  ReferencePath path_;
+  Instant path_time_ = never;
+  Plan plan_;
+  float emergency_mps2_ = 0;  ///< The deceleration demanded; zero: none.
+  Instant throttle_from_;
+
+  Command command_;
+  Instant last_deadline_;
+  Instant last_published_;  ///< The deadline of the last job whose command went out.
+};
+
+}  // namespace takt::swc
