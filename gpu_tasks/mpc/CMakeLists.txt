@@ -1,4 +1,10 @@
-add_library(takt_mpc INTERFACE)
-add_library(takt::mpc ALIAS takt_mpc)
-target_include_directories(takt_mpc INTERFACE include)
-target_link_libraries(takt_mpc INTERFACE takt::core)
+include(Models.cmake)
+
+takt_library(mpc
+  SOURCES batch.cpp config.cpp config_file.cpp controller.cpp cpu_backend.cpp solver.cpp
+  CUDA gpu_backend.cpp localise_kernel.cu
+  PUBLIC takt::core
+  PRIVATE takt::yaml)
+takt_mpc_models(takt_mpc
+  HEADERS models/bicycle.hpp models/rigid_body.hpp
+  MODELS takt::mpc::Bicycle takt::mpc::LaggedBicycle takt::mpc::RigidBody)

@@ -38,8 +38,8 @@ struct MpcConfig {
   double delay_s = 0;              ///< From measuring the state to the control taking effect.
 
   std::vector<double> q, r;
-  std::vector<double> p;  ///< Default: q.
-  std::vector<double> u_ref, u_min, u_max;
+  std::vector<double> p;                    ///< Default: q.
+  std::vector<double> u_ref, u_min, u_max;  ///< Default: the model's.
   /// On the squared change of a control: from the one before, or from its actuator's state.
   std::vector<double> r_rate;
   std::vector<double> u_rate_max;              ///< Hard, in units a second.
@@ -140,6 +140,8 @@ class MpcController {
   void reset() noexcept;
   /// Says why `step` would answer `invalid_input`.
   [[nodiscard]] Result<> check(const MpcInput& input) const;
+  /// Says why the last step answered `device_error`.
+  [[nodiscard]] const char* device_fault() const noexcept;
 
   [[nodiscard]] const MpcSolution& solution() const noexcept;
   /// With the defaults filled in.

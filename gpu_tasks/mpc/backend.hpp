@@ -1,0 +1,76 @@
+#pragma once
+
+#include <takt/mpc.hpp>
+
+#include "gpu_tasks/mpc/model.hpp"
+
+namespace takt::mpc {
+
+/// Host memory for `capacity` problems that the kernels can reach, carved from one block.
+struct Buffers {
+  Context* context;
+  float* problems;
+  Plan* plans;
+  double* origins;  ///< Of each problem's frame, one a state.
+
+  static std::size_t bytes(const Settings& s, std::size_t capacity) {
+    return sizeof(float) *
+               (Context::floats(s) + capacity * (ProblemRows::floats(s) + Plan::floats(s))) +
+           sizeof(double) * capacity * s.states;
+  }
+  static Buffers in(void* block, const Settings& s, std::size_t capacity) {
+    float* const problems = static_cast<float*>(block) + Context::floats(s);
+    auto* const plans = reinterpret_cast<Plan*>(problems + capacity * ProblemRows::floats(s));
+    return {static_cast<Context*>(block), problems, plans,
+            reinterpret_cast<double*>(plans->next(s, capacity))};
+  }
+};
+
+struct BackendRequest {
+  const MpcModel& model;
+  const Settings& settings;  ///< Outlives the backend.
+  std::size_t capacity;
+  int slots;  ///< Starts of each problem, with the guess.
+  int device_id;
+  const MpcMemory& memory;
+  /// Says whether the backend may reserve this much.
+  std::function<Result<>(std::size_t bytes)> allow;
+};
+
+/// Where the kernels run. A plan has arrived when it carries the context's sequence number.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual Device device() const noexcept = 0;
+  /// True in the child of a fork, where neither the GPU nor its buffers may be touched.
+  [[nodiscard]] virtual bool lost() const noexcept { return false; }
+  /// Why a plan did not arrive.
+  [[nodiscard]] virtual const char* fault() const noexcept { return "the device is the CPU"; }
+  [[nodiscard]] const Buffers& buffers() const noexcept { return buffers_; }
+
+  /// Starts on some problems. The GPU uses streams of its own; the CPU solves them at once.
+  virtual void start(std::size_t first, std::size_t count) noexcept = 0;
+  virtual void start(const MpcDeviceInput& /*input*/) noexcept {}
+  /// Returns when the plan has arrived, or never will.
+  virtual void wait(const Plan& /*plan*/) noexcept {}
+  /// Launches the first problem on the caller's stream.
+  virtual void enqueue(Stream /*stream*/) noexcept {}
+
+ protected:
+  Buffers buffers_{};
+};
+
+/// Acquires the plan's contents, which a GPU writes before the number.
+inline bool has_arrived(const Plan& plan, const Context& context) {
+  return __atomic_load_n(&plan.sequence, __ATOMIC_ACQUIRE) == context.sequence;
+}
+
+inline constexpr const char* after_fork =
+    "the GPU cannot be used after a fork; start the process with 'spawn', or use the CPU";
+
+Result<std::unique_ptr<Backend>> make_cpu_backend(const BackendRequest& request);
+/// Null if there is no GPU and none is `required`.
+Result<std::unique_ptr<Backend>> make_gpu_backend(const BackendRequest& request, bool required);
+
+}  // namespace takt::mpc

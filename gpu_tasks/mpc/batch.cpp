@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gpu_tasks/mpc/solver.hpp"
+
+namespace takt {
+
+class MpcBatch::Impl : public mpc::Solver {};
+
+Result<MpcBatch> MpcBatch::create(const MpcConfig& config, std::size_t capacity, Device device) {
+  constexpr std::size_t max_capacity = std::size_t{1} << 20;
+  if (capacity < 1 || capacity > max_capacity) {
+    return fail(fmt::format("expected a batch of 1 to {}, but got {}", max_capacity, capacity));
+  }
+  auto impl = std::make_unique<Impl>();
+  const auto ready = impl->set_up(config, device, {}, capacity, /*takes_guess=*/false);
+  if (!ready) return fail(ready.error());
+  return MpcBatch(std::move(impl));
+}
+
+MpcBatch::MpcBatch(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+MpcBatch::MpcBatch(MpcBatch&&) noexcept = default;
+MpcBatch& MpcBatch::operator=(MpcBatch&&) noexcept = default;
+MpcBatch::~MpcBatch() = default;
+
+Device MpcBatch::device() const noexcept { return impl_->backend().device(); }
+
+Result<std::span<const MpcSolution>> MpcBatch::solve(std::span<const double> states,
+                                                     std::span<const double> references) {
+  mpc::Solver& solver = *impl_;
+  mpc::Backend& backend = solver.backend();
+  const std::size_t nx = solver.settings().states;
+  const std::size_t count = states.size() / nx;
+  if (backend.lost()) return fail(backend.fault());
+  if (states.size() % nx != 0 || count > solver.solutions().size()) {
+    return fail(fmt::format("expected up to {} states of {} numbers, but got {} numbers",
+                            solver.solutions().size(), nx, states.size()));
+  }
+  const int rows = count == 0 ? 0 : solver.reference_rows(references.size() / count);
+  if (references.size() != count * rows * nx || (count > 0 && rows == 0)) {
+    const int horizon = solver.settings().horizon;
+    return fail(fmt::format("expected {} references of {} or {} rows of {}, but got {} numbers",
+                            count, horizon, horizon + 1, nx, references.size()));
+  }
+
+  // In parts, so that a GPU solves while the host converts what comes before and after.
+  constexpr std::size_t part = 512;
+  solver.begin_cold();
+  for (std::size_t first = 0; first < count; first += part) {
+    const std::size_t end = std::min(first + part, count);
+    for (std::size_t i = first; i < end; ++i) {
+      solver.pose(i, &states[i * nx], &references[i * rows * nx], rows);
+    }
+    backend.start(first, end - first);
+  }
+  bool working = true;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (working) backend.wait(solver.plan(i));
+    working = solver.collect(i).status != MpcStatus::device_error && working;
+  }
+  return solver.solutions().first(count);
+}
+
+}  // namespace takt

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "gpu_tasks/mpc/kernel/workspace.hpp"
+#include "gpu_tasks/mpc/model.hpp"
+
+namespace takt::mpc {
+
+/// Gathers the kernels that `takt_mpc_models()` compiled for a model, and picks the CPU's.
+template <class Model, bool with_avx2, bool with_cuda>
+const MpcModel* describe() {
+  static const MpcModel description = [] {
+    MpcModel model{.name = Model::name,
+                   .states = Model::states,
+                   .controls = Model::controls,
+                   .parameters = Model::parameters,
+                   .has_pose = Pose<Model>::exists,
+                   .workspace_bytes = &Workspace<Model>::bytes,
+                   .solve_on_cpu = &solve_on_cpu<Model, Vectors::baseline>,
+                   .gpu_kernel = nullptr};
+#ifdef __x86_64__
+    if constexpr (with_avx2) {
+      if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        model.solve_on_cpu = &solve_on_cpu<Model, Vectors::avx2>;
+      }
+    }
+#endif
+    if constexpr (with_cuda) model.gpu_kernel = gpu_kernel<Model>();
+    return model;
+  }();
+  return &description;
+}
+
+}  // namespace takt::mpc

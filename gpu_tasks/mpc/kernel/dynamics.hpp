@@ -1,0 +1,82 @@
+#pragma once
+
+#include <bit>
+
+#include "gpu_tasks/mpc/kernel/dual.hpp"
+#include "gpu_tasks/mpc/kernel/job.hpp"
+
+namespace takt::mpc {
+
+/// A model in discrete time, and what is known of it at compile time.
+/// `z` is a state followed by a control.
+template <class Model>
+struct Dynamics {
+  static constexpr int nx = Model::states.size();
+  static constexpr int nu = Model::controls.size();
+  static constexpr int nz = nx + nu;
+  /// The lanes of a matrix row.
+  static constexpr int width = nz <= 8 ? 8 : std::bit_ceil(unsigned{nz});
+  static_assert(nx >= 1 && nx <= max_states && nu >= 1 && nu <= max_controls &&
+                    Model::parameters.size() <= max_parameters,
+                "A model has at most 24 states, 8 controls and 16 parameters");
+
+  /// Advances the state in `z` by one classical Runge-Kutta step.
+  template <class S>
+  TAKT_HOST_DEVICE static constexpr void advance(S (&z)[nz], const float* parameters, float dt_s) {
+    S probe[nx];
+    S sum[nx];
+    TAKT_EACH(i, nx) probe[i] = z[i];
+    TAKT_EACH(stage, 4) {
+      const std::array<S, nx> rate = Model::derivative(&probe[0], &z[nx], parameters);
+      TAKT_EACH(i, nx) {
+        probe[i] = z[i] + (stage == 2 ? dt_s : dt_s / 2) * rate[i];
+        sum[i] = stage == 0 ? rate[i] : sum[i] + (stage == 3 ? rate[i] : 2.0F * rate[i]);
+      }
+    }
+    TAKT_EACH(i, nx) z[i] = z[i] + (dt_s * (1.0F / 6)) * sum[i];
+  }
+
+  /// For each next state, the entries of `z` that it depends on.
+  static consteval std::array<std::uint32_t, nx> reach() {
+    float parameters[max_parameters]{};
+    for (std::size_t i = 0; i < Model::parameters.size(); ++i) {
+      parameters[i] = Model::parameters[i].value;
+    }
+    Reach z[nz];
+    for (int i = 0; i < nz; ++i) z[i].inputs = 1U << i;
+    advance(z, parameters, 1);
+    std::array<std::uint32_t, nx> masks{};
+    for (int i = 0; i < nx; ++i) masks[i] = z[i].inputs;
+    return masks;
+  }
+
+  /// For each control, the entry of `z` that its rate is measured from: its actuator's state, or
+  /// its own place, which holds the control before.
+  static consteval std::array<int, nu> anchors() {
+    std::array<int, nu> places{};
+    for (int m = 0; m < nu; ++m) {
+      places[m] =
+          Model::controls[m].actuator_state < 0 ? nx + m : Model::controls[m].actuator_state;
+    }
+    return places;
+  }
+
+  /// The index of the first state of a kind, not counting `skip` of them, or -1.
+  static consteval int find(MpcState kind, int skip = 0) {
+    for (int i = 0; i < nx; ++i) {
+      if (Model::states[i] == kind && skip-- == 0) return i;
+    }
+    return -1;
+  }
+};
+
+/// The states that a corridor needs.
+template <class Model>
+struct Pose {
+  static constexpr int x = Dynamics<Model>::find(MpcState::position);
+  static constexpr int y = Dynamics<Model>::find(MpcState::position, 1);
+  static constexpr int heading = Dynamics<Model>::find(MpcState::heading);
+  static constexpr bool exists = y >= 0 && heading >= 0;
+};
+
+}  // namespace takt::mpc

@@ -1,0 +1,211 @@
+#pragma once
+
+#include "gpu_tasks/mpc/kernel/linearise.hpp"
+#include "gpu_tasks/mpc/kernel/riccati.hpp"
+
+#ifndef K
+#define K(i, v) (v)
+#endif
+
+namespace takt::mpc {
+
+/// Iterative LQR from one start. Every thread of the team calls every method, and takes the same
+/// branches, because all of them read the same numbers.
+///
+/// Several starts race: each gets `race_length` iterations, and only the best goes on.
+template <class Model, class Team>
+class Ilqr {
+  using D = Dynamics<Model>;
+  using Thread = typename Team::template Group<1>;
+
+ public:
+  TAKT_HOST_DEVICE Ilqr(const Settings& s, Context& context, Workspace<Model>& work)
+      : s_(s), context_(context), work_(work) {}
+
+  TAKT_HOST_DEVICE void load(const float* problem) {
+    TAKT_SHARE(Thread, i, D::width) {
+      work_.x_min[i] = i < D::nx ? problem[ProblemRows::lower * D::nx + i] : 0;
+      work_.x_max[i] = i < D::nx ? problem[ProblemRows::upper * D::nx + i] : 0;
+      work_.x_weight[i] = i < D::nx ? s_.x_weight[i] : 0;
+      if (i < trials) work_.step_size[i] = K(10 + i, 1.0F / (1 << i));
+    }
+    const float* reference = problem + ProblemRows::reference * D::nx;
+    TAKT_SHARE(Thread, k, s_.horizon + 1) load_stage(k, reference + k * D::nx);
+    if (Thread::first() == 0) predict_start(problem + ProblemRows::state * D::nx);
+  }
+
+  /// Start 0 is the last plan, or u_ref. Start `starts` is the caller's guess. Those between are
+  /// start 0 with a disturbance.
+  TAKT_HOST_DEVICE void seed(int start) {
+    Team::sync();
+    TAKT_SHARE(Thread, k, s_.horizon + 1) {
+      Stage<Model>& stage = work_.stage(k);
+      const float* guess = context_.row(s_, k) + (start == s_.starts ? D::nu : 0);
+      TAKT_EACH(i, D::width) stage.z[i] = 0;
+      TAKT_EACH(m, D::nu) {
+        stage.z[D::nx + m] = guess[m];
+        stage.step[m] = 0;
+        TAKT_EACH(i, D::width) stage.gain[m][i] = 0;
+        if (start > 0 && start < s_.starts) stage.z[D::nx + m] += disturbance(start, k, m);
+      }
+    }
+    progress_ = {unbounded, 0, -1, Outcome::running};
+    unboxed_iterations_ = start == s_.starts || (start == 0 && context_.warm) ? 0 : K(0, 2);
+    Team::sync();
+  }
+
+  /// Iterates until the start has ended or has had `limit` iterations.
+  TAKT_HOST_DEVICE void run(int limit) {
+    while (progress_.outcome == Outcome::running && progress_.iterations < limit) {
+      const bool boxed = progress_.iterations >= unboxed_iterations_;
+      float predicted = unbounded;
+      if (++progress_.iterations > 0) {  // Iteration 0 only rolls the guess out.
+        Linearise<Model, Team>::run(s_, work_);
+        Team::sync();
+        Riccati<Model, Team>::run(s_, work_, progress_.damping, boxed);
+        Team::sync();
+        predicted = fabsf(work_.predicted_saving) * (1 + progress_.damping);
+        if (predicted <= s_.tolerance * progress_.cost) {
+          progress_.outcome = Outcome::converged;
+          break;
+        }
+      }
+      Rollout<Model, Team>::run(s_, work_);
+      Team::sync();
+      choose_step(predicted, boxed);
+      Team::sync();
+    }
+  }
+
+  [[nodiscard]] TAKT_HOST_DEVICE int race_length() const {
+    const int length = context_.warm ? 1 : K(1, 2);
+    return length < s_.max_iterations ? length : s_.max_iterations;
+  }
+
+  /// The lowest wins the race. A disturbed start must be clearly better, or rounding would decide.
+  [[nodiscard]] TAKT_HOST_DEVICE float score(int start, float cost) const {
+    return start == s_.starts ? cost : cost * (1 + 1e-4F * start);
+  }
+
+  TAKT_HOST_DEVICE void save(Plan& plan) const {
+    TAKT_SHARE(Thread, at, (s_.horizon + 1) * D::nz) {
+      plan.rows()[at] = work_.stage(at / D::nz).z[at % D::nz];
+    }
+    if (Thread::first() == 0) plan.progress = progress_;
+  }
+
+  TAKT_HOST_DEVICE void resume(Plan& plan) {
+    TAKT_SHARE(Thread, at, (s_.horizon + 1) * D::nz) {
+      set(at / D::nz, at % D::nz, plan.rows()[at]);
+    }
+    progress_ = plan.progress;
+    unboxed_iterations_ = 0;
+    Team::sync();
+  }
+
+  [[nodiscard]] TAKT_HOST_DEVICE const Progress& progress() const { return progress_; }
+
+ private:
+  TAKT_HOST_DEVICE void load_stage(int k, const float* reference) {
+    Stage<Model>& stage = work_.stage(k);
+    const bool last = k == s_.horizon;
+    TAKT_EACH(i, D::width) stage.target[i] = stage.weight[i] = 0;
+    TAKT_EACH(i, D::nx) {
+      stage.target[i] = reference[i];
+      stage.weight[i] = last ? s_.p[i] : s_.q[i];
+    }
+    TAKT_EACH(m, D::nu) {
+      stage.target[D::nx + m] = s_.u_ref[m];
+      stage.weight[D::nx + m] = last ? 0 : s_.r[m];
+      stage.previous[m] = context_.previous[m];
+      stage.rate_weight[m] = k == 0 ? context_.first_rate_weight[m] : s_.rate_weight[m];
+      stage.rate_room[m] = k == 0 ? context_.first_rate_room[m] : s_.rate_room[m];
+    }
+    stage.cross_curvature = 0;
+    if constexpr (Pose<Model>::exists) {
+      const Scalar heading = reference[Pose<Model>::heading];
+      stage.normal[0] = -sin(heading).part[0];
+      stage.normal[1] = cos(heading).part[0];
+      stage.left_m = context_.row(s_, k)[2 * D::nu];
+      stage.right_m = context_.row(s_, k)[2 * D::nu + 1];
+    }
+  }
+
+  /// Carries the measured state through the delay, under the controls that are on their way.
+  TAKT_HOST_DEVICE void predict_start(const float* state) {
+    Scalar z[D::nz];
+    TAKT_EACH(i, D::nx) z[i] = state[i];
+    for (int index = 0; index < s_.pending; ++index) {
+      const float* pending = context_.pending(s_, index);
+      TAKT_EACH(m, D::nu) z[D::nx + m] = pending[m];
+      if (pending[D::nu] > 0) D::advance(z, s_.parameters, pending[D::nu]);
+    }
+    TAKT_EACH(i, D::nx) work_.start[i] = z[i].part[0];
+  }
+
+  /// In [-1, 1), the same on every device.
+  TAKT_HOST_DEVICE static float noise(unsigned key) {
+    TAKT_EACH(round, 3) key = (key ^ (key >> 15)) * 0x9E3779B1U;
+    return static_cast<float>(key >> 8) * 0x1p-23F - 1;
+  }
+
+  /// A straight line over the horizon. Starts take turns among four sizes.
+  [[nodiscard]] TAKT_HOST_DEVICE float disturbance(int start, int k, int m) const {
+    const float range = s_.u_max[m] - s_.u_min[m];
+    const float size = (range < unbounded ? range : 2) * K(2, 0.05F) * (1 + (start - 1) % 4);
+    const unsigned key = 2 * (start * max_controls + m);
+    const float along = static_cast<float>(k) / s_.horizon;
+    return size * ((1 - along) * noise(key) + along * noise(key + 1));
+  }
+
+  TAKT_HOST_DEVICE void set(int k, int i, float value) {
+    work_.stage(k).z[i] = value;
+    if (i >= D::nx && k < s_.horizon) work_.stage(k + 1).previous[i - D::nx] = value;
+  }
+
+  TAKT_HOST_DEVICE void choose_step(float predicted, bool boxed) {
+    int best = -1;
+    const float before = progress_.cost;
+    TAKT_EACH(trial, trials) {
+      if (work_.trial_cost[trial] < progress_.cost) {
+        best = trial;
+        progress_.cost = work_.trial_cost[trial];
+      }
+    }
+    if (best >= 0) {
+      TAKT_SHARE(Thread, at, (s_.horizon + 1) * D::nz) {
+        set(at / D::nz, at % D::nz, work_.stage(at / D::nz).trial[at % D::nz][best]);
+      }
+    }
+    if (progress_.iterations == 0) {
+      if (best < 0) progress_.outcome = Outcome::diverged;
+    } else if (boxed) {
+      adapt_damping(best, before - progress_.cost, predicted);
+    } else if (best < 0) {
+      unboxed_iterations_ = 0;
+    }
+  }
+
+  TAKT_HOST_DEVICE void adapt_damping(int best, float saved, float predicted) {
+    const float rounding =
+        s_.rounding_cost + 2 * sqrtf(s_.rounding_cost * progress_.cost) + 1e-6F * progress_.cost;
+    if (best < 0 && predicted <= rounding) {
+      progress_.outcome = Outcome::converged;
+    } else if (best < 0 || saved < K(3, 0.1F) * predicted) {
+      progress_.damping = fmaxf(K(4, 4) * progress_.damping, K(5, 0.01F));
+      if (progress_.damping > 1e4F) progress_.outcome = Outcome::stalled;
+    } else if (saved > K(6, 0.5F) * predicted) {
+      progress_.damping *= K(7, 0.25F);
+    }
+  }
+
+  const Settings& s_;
+  Context& context_;
+  Workspace<Model>& work_;
+  Progress progress_{};
+  /// A box QP on a far-off guess holds the wrong controls at their bounds. So a cold start first
+  /// takes steps that ignore the bounds, and leaves it to the rollout to clamp them.
+  int unboxed_iterations_ = 0;
+};
+
+}  // namespace takt::mpc

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <takt/mpc_model.hpp>
+
+// What the host and a kernel exchange. Kernels compute in float, in a frame centred on the state.
+
+namespace takt::mpc {
+
+inline constexpr int max_states = 24;
+inline constexpr int max_controls = 8;
+inline constexpr int max_parameters = 16;
+inline constexpr float unbounded = __builtin_inff();
+
+/// Fixed at set-up.
+struct Settings {
+  int states, controls, horizon;
+  int starts, max_iterations;
+  int pending;  ///< Controls that may be under way during the delay.
+  bool rated;   ///< Some rate is weighted or limited.
+  bool soft;    ///< Some state bound, or the corridor, has a weight.
+  float dt_s, tolerance;
+  float delay_steps;
+  float rounding_cost;  ///< What errors the size of float rounding cost over the horizon.
+  float corridor_weight;
+  float parameters[max_parameters];
+  float q[max_states], p[max_states], x_weight[max_states];
+  float r[max_controls], u_ref[max_controls], u_min[max_controls], u_max[max_controls];
+  float rate_weight[max_controls];
+  float rate_room[max_controls];  ///< The largest change in one step.
+  double x_min[max_states], x_max[max_states];
+  MpcState kinds[max_states];
+};
+
+/// Floats, rounded up so that what follows stays aligned to 16 bytes.
+TAKT_HOST_DEVICE constexpr int padded(int floats) { return (floats + 3) / 4 * 4; }
+
+/// What the problems of one launch share. Its arrays follow it in memory.
+struct alignas(16) Context {
+  std::uint32_t sequence;
+  bool warm;  ///< The first guess is the last plan.
+  bool has_guess;
+  float previous[max_controls];
+  float first_rate_weight[max_controls], first_rate_room[max_controls];
+
+  /// Row k: the last plan's control, the caller's guess, and the corridor's left and right width.
+  TAKT_HOST_DEVICE float* row(const Settings& s, int k) {
+    return reinterpret_cast<float*>(this + 1) + k * (2 * s.controls + 2);
+  }
+  /// A control that acts during the delay, oldest first, and then for how many seconds.
+  TAKT_HOST_DEVICE float* pending(const Settings& s, int index) {
+    return row(s, s.horizon + 1) + index * (s.controls + 1);
+  }
+  TAKT_HOST_DEVICE static int floats(const Settings& s) {
+    return int{sizeof(Context) / sizeof(float)} +
+           padded((s.horizon + 1) * (2 * s.controls + 2) + s.pending * (s.controls + 1));
+  }
+};
+
+/// A problem is a matrix with one column a state, and these rows.
+struct ProblemRows {
+  static constexpr int state = 0, lower = 1, upper = 2, reference = 3;
+
+  TAKT_HOST_DEVICE static int floats(const Settings& s) {
+    return padded((reference + s.horizon + 1) * s.states);
+  }
+};
+
+enum class Outcome : std::int32_t { converged, running, stalled, diverged };
+
+/// Where one start stands.
+struct Progress {
+  float cost;
+  float damping;
+  int iterations;
+  Outcome outcome;
+};
+
+/// A start's trajectory. N + 1 rows, each a state and a control, follow it in memory.
+struct alignas(16) Plan {
+  Progress progress;
+  std::uint32_t sequence;  ///< The context's. A GPU writes it last.
+
+  TAKT_HOST_DEVICE float* rows() { return reinterpret_cast<float*>(this + 1); }
+  TAKT_HOST_DEVICE static int floats(const Settings& s) {
+    return int{sizeof(Plan) / sizeof(float)} + padded((s.horizon + 1) * (s.states + s.controls));
+  }
+  TAKT_HOST_DEVICE Plan* next(const Settings& s, std::size_t count) {
+    return reinterpret_cast<Plan*>(reinterpret_cast<float*>(this) + count * floats(s));
+  }
+};
+
+/// The memory of one GPU launch.
+struct Launch {
+  Context* context;
+  const float* problems;
+  Plan* plans;
+  int slots;           ///< Starts of each problem. One more than configured holds the guess.
+  Plan* entrants;      ///< Each start, after the race.
+  unsigned* finished;  ///< For each problem, the starts that have raced. Zero between launches.
+};
+
+}  // namespace takt::mpc

@@ -1,0 +1,186 @@
+#include "gpu_tasks/mpc/solver.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "gpu_tasks/mpc/config.hpp"
+#include "gpu_tasks/mpc/localise.hpp"
+
+namespace takt::mpc {
+namespace {
+
+MpcStatus status_of(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::converged:
+      return MpcStatus::converged;
+    case Outcome::running:
+      return MpcStatus::iteration_limit;
+    case Outcome::stalled:
+      return MpcStatus::stalled;
+    case Outcome::diverged:
+      break;
+  }
+  return MpcStatus::diverged;
+}
+
+}  // namespace
+
+Result<> Solver::set_up(const MpcConfig& config, Device device, const MpcMemory& memory,
+                        std::size_t capacity, bool takes_guess) {
+  auto complete = completed(config);
+  if (!complete) return fail(complete.error());
+  config_ = std::move(*complete);
+  settings_ = make_settings(config_);
+
+  const std::size_t numbers = capacity * (control_numbers() + state_numbers());
+  const auto allow = [&](std::size_t bytes) -> Result<> {
+    const double needed_gb = 1e-9 * static_cast<double>(bytes + numbers * sizeof(double));
+    const double allowed_gb = config_.memory_pool_size_gb.value_or(needed_gb);
+    if (needed_gb <= allowed_gb) return {};
+    return fail(
+        {.element = "memory_pool_size_gb"},
+        fmt::format("the solver needs {:.3g} GB, but may take {:g}", needed_gb, allowed_gb));
+  };
+  const BackendRequest request{.model = *config_.model,
+                               .settings = settings_,
+                               .capacity = capacity,
+                               .slots = config_.starts + (takes_guess ? 1 : 0),
+                               .device_id = config_.device_id,
+                               .memory = memory,
+                               .allow = allow};
+  Result<std::unique_ptr<Backend>> backend = nullptr;
+  if (device != Device::cpu) backend = make_gpu_backend(request, device == Device::cuda);
+  if (backend && *backend == nullptr) backend = make_cpu_backend(request);
+  if (!backend) return fail(backend.error());
+  backend_ = std::move(*backend);
+
+  numbers_.resize(numbers);
+  solutions_.resize(capacity);
+  for (std::size_t i = 0; i < capacity; ++i) {
+    solutions_[i].control = {controls(i), config_.u_ref.size()};
+    solutions_[i].controls = {controls(i), control_numbers()};
+    solutions_[i].states = {states(i), state_numbers()};
+    give_up(i, MpcStatus::invalid_input);
+  }
+  return {};
+}
+
+void Solver::begin_cold() noexcept {
+  const Settings& s = settings_;
+  Context& shared = context();
+  ++shared.sequence;
+  shared.warm = shared.has_guess = false;
+  for (int m = 0; m < s.controls; ++m) {
+    const auto resting = static_cast<float>(bounded(m, config_.u_ref[m]));
+    const bool has_anchor = config_.model->controls[m].actuator_state >= 0;
+    shared.previous[m] = resting;
+    shared.first_rate_weight[m] = has_anchor ? s.rate_weight[m] : 0;
+    shared.first_rate_room[m] = has_anchor ? s.rate_room[m] : unbounded;
+    for (int k = 0; k <= s.horizon; ++k) shared.row(s, k)[m] = resting;
+    for (int i = 0; i < s.pending; ++i) shared.pending(s, i)[m] = resting;
+  }
+  for (int i = 0; i < s.pending; ++i)
+    shared.pending(s, i)[s.controls] = config_.delay_s / s.pending;
+  for (int k = 0; k <= s.horizon; ++k) {
+    shared.row(s, k)[2 * s.controls] = config_.corridor.left_m;
+    shared.row(s, k)[2 * s.controls + 1] = config_.corridor.right_m;
+  }
+}
+
+void Solver::pose(std::size_t index, const double* state, const double* reference,
+                  int rows) noexcept {
+  const Buffers& buffers = backend_->buffers();
+  float* const problem = buffers.problems + index * ProblemRows::floats(settings_);
+  double* const origin = buffers.origins + index * settings_.states;
+  for (int i = 0; i < settings_.states; ++i) {
+    origin[i] = localise(settings_, i, state, reference, rows, problem);
+  }
+}
+
+void Solver::reject(std::size_t index) noexcept {
+  const Buffers& buffers = backend_->buffers();
+  buffers.problems[index * ProblemRows::floats(settings_)] = NAN;
+  buffers.origins[index * settings_.states] = NAN;
+}
+
+const MpcSolution& Solver::collect(std::size_t index) noexcept {
+  const int nx = settings_.states, nu = settings_.controls;
+  const double* const origin = backend_->buffers().origins + index * nx;
+  Plan& result = plan(index);
+  MpcSolution& solution = solutions_[index];
+  double* const u = controls(index);
+  double* const x = states(index);
+
+  if (!has_arrived(result, context())) {
+    solution.status = MpcStatus::device_error;
+  } else if (std::any_of(origin, origin + nx, [](double value) { return std::isnan(value); })) {
+    solution.status = MpcStatus::invalid_input;
+  } else {
+    solution.status = status_of(result.progress.outcome);
+  }
+  const bool usable = solution.usable();
+  if (usable) {
+    solution.cost = result.progress.cost;
+    solution.iterations = result.progress.iterations;
+    for (int k = 0; k <= settings_.horizon; ++k) {
+      for (int i = 0; i < nx; ++i) x[k * nx + i] = origin[i] + result.rows()[k * (nx + nu) + i];
+    }
+  } else {
+    give_up(index, solution.status);
+  }
+  for (int k = 0; k < settings_.horizon; ++k) {
+    const float* row = usable ? result.rows() + k * (nx + nu) + nx : context().row(settings_, k);
+    for (int m = 0; m < nu; ++m) u[k * nu + m] = bounded(m, row[m]);
+  }
+  return solution;
+}
+
+const MpcSolution& Solver::give_up(std::size_t index, MpcStatus status) noexcept {
+  for (std::size_t i = 0; i < control_numbers(); ++i) {
+    const int m = static_cast<int>(i % settings_.controls);
+    controls(index)[i] = bounded(m, config_.u_ref[m]);
+  }
+  std::fill_n(states(index), state_numbers(), NAN);
+  MpcSolution& solution = solutions_[index];
+  solution.status = status;
+  solution.cost = unbounded;
+  solution.iterations = 0;
+  return solution;
+}
+
+int Solver::reference_rows(std::size_t numbers) const noexcept {
+  if (numbers == state_numbers()) return settings_.horizon + 1;
+  return numbers + settings_.states == state_numbers() ? settings_.horizon : 0;
+}
+
+// In double, because a bound may round outwards to a float.
+double Solver::bounded(int control, double value) const noexcept {
+  return std::min(std::max(value, config_.u_min[control]), config_.u_max[control]);
+}
+
+Plan& Solver::plan(std::size_t index) const noexcept {
+  return *backend_->buffers().plans->next(settings_, index);
+}
+
+std::size_t Solver::control_numbers() const noexcept {
+  return settings_.horizon * settings_.controls;
+}
+
+std::size_t Solver::state_numbers() const noexcept {
+  return (settings_.horizon + 1) * settings_.states;
+}
+
+double* Solver::controls(std::size_t index) noexcept {
+  return &numbers_[index * (control_numbers() + state_numbers())];
+}
+
+double* Solver::states(std::size_t index) noexcept { return controls(index) + control_numbers(); }
+
+}  // namespace takt::mpc
+
+std::string_view takt::to_string(MpcStatus status) noexcept {
+  constexpr std::string_view names[] = {"converged",     "iteration_limit", "stalled",
+                                        "invalid_input", "diverged",        "device_error"};
+  return names[static_cast<int>(status)];
+}

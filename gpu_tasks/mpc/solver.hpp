@@ -1,0 +1,51 @@
+#pragma once
+
+#include "gpu_tasks/mpc/backend.hpp"
+
+namespace takt::mpc {
+
+/// What a controller and a batch share: problems go in and solutions come out, in doubles.
+class Solver {
+ public:
+  Solver() = default;
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+
+  Result<> set_up(const MpcConfig& config, Device device, const MpcMemory& memory,
+                  std::size_t capacity, bool takes_guess);
+
+  /// Opens a launch whose first guess is u_ref, with no control before it.
+  void begin_cold() noexcept;
+  void pose(std::size_t index, const double* state, const double* reference, int rows) noexcept;
+  /// Makes a problem one that ends at once as `invalid_input`.
+  void reject(std::size_t index) noexcept;
+  /// Reads a plan. After a failure the controls are the first guess.
+  const MpcSolution& collect(std::size_t index) noexcept;
+  /// Answers with u_ref, and touches no buffer of the backend.
+  const MpcSolution& give_up(std::size_t index, MpcStatus status) noexcept;
+
+  /// N + 1 or N for a reference of this many numbers, or else 0.
+  [[nodiscard]] int reference_rows(std::size_t numbers) const noexcept;
+  [[nodiscard]] double bounded(int control, double value) const noexcept;
+
+  [[nodiscard]] const MpcConfig& config() const noexcept { return config_; }
+  [[nodiscard]] const Settings& settings() const noexcept { return settings_; }
+  [[nodiscard]] Backend& backend() const noexcept { return *backend_; }
+  [[nodiscard]] Context& context() const noexcept { return *backend_->buffers().context; }
+  [[nodiscard]] Plan& plan(std::size_t index) const noexcept;
+  [[nodiscard]] std::span<const MpcSolution> solutions() const noexcept { return solutions_; }
+
+ private:
+  [[nodiscard]] std::size_t control_numbers() const noexcept;
+  [[nodiscard]] std::size_t state_numbers() const noexcept;
+  [[nodiscard]] double* controls(std::size_t index) noexcept;
+  [[nodiscard]] double* states(std::size_t index) noexcept;
+
+  MpcConfig config_;
+  Settings settings_{};
+  std::unique_ptr<Backend> backend_;
+  std::vector<double> numbers_;  ///< Each solution's controls, then its states.
+  std::vector<MpcSolution> solutions_;
+};
+
+}  // namespace takt::mpc
