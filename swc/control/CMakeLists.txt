@@ -1,2 +1,1 @@
-add_library(takt_control INTERFACE)
-add_library(takt::control ALIAS takt_control)
+takt_library(control SOURCES control.cpp reference.cpp PUBLIC takt::messages takt::mpc)

@@ -1,0 +1,182 @@
+#include "swc/control/control.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <takt/component.hpp>
+
+#include "swc/messages/body.hpp"
+#include "swc/messages/odometry.hpp"
+#include "swc/messages/path.hpp"
+
+namespace takt::swc {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// An empty plan tells the arbiter to go on with the last good one.
+void no_plan(Fault /*fault*/, Plan& /*plan*/, Experience& /*experience*/) noexcept {}
+
+Preview preview_from(PathCursor cursor, double speed_mps) {
+  Preview preview;
+  double passed_s = 0;
+  for (std::size_t i = 0; i < preview.size(); ++i) {
+    preview[i] = cursor.advance(speed_mps * (preview_s[i] - passed_s)).point();
+    passed_s = preview_s[i];
+  }
+  return preview;
+}
+
+}  // namespace
+
+void Control::describe(Component<Control>& c) {
+  const auto state = c.input<VehicleState>("State").max_age(50ms);
+  const auto path = c.input<ReferencePath>("Path").max_age(500ms);
+  const auto actor = c.input<ActorWeights>("Actor");
+  const auto plan = c.output<Plan>("Plan");
+  const auto experience = c.output<Experience>("Experience");
+
+  c.parameter("delay", &Control::delay_).range(0, 0.1);
+  c.parameter("steering_lag", &Control::steering_lag_).range(0.05, 1);
+  c.parameter("bias_time", &Control::bias_time_).range(0, 100);
+  c.parameter("position_weight", &Control::position_weight_).range(0, 1e6);
+  c.parameter("heading_weight", &Control::heading_weight_).range(0, 1e6);
+  c.parameter("steering_rate_weight", &Control::steering_rate_weight_).range(0, 1e6);
+  c.parameter("max_steering", &Control::max_steering_rad_).unit("rad").range(0.01, 1);
+  c.parameter("max_acceleration", &Control::limits_, &AccelLimits::speeding_up_mps2)
+      .unit("m/s2")
+      .range(0.1, 5);
+  c.parameter("max_deceleration", &Control::limits_, &AccelLimits::slowing_mps2)
+      .unit("m/s2")
+      .range(1, 12);
+  c.parameter("starts", &Control::starts_).range(1, 32);
+  c.parameter("max_iterations", &Control::max_iterations_).range(1, 100);
+
+  c.runnable<&Control::track>("Track")
+      .reads(state, path, actor)
+      .writes(plan, experience)
+      .fallback(no_plan)
+      .gpu();
+}
+
+Result<MpcConfig> Control::problem() const {
+  return find_mpc_model("lagged_bicycle").map([&](const MpcModel* model) {
+    return MpcConfig{.model = model,
+                     .parameters = {{"lf", body::front_axle_m},
+                                    {"lr", body::rear_axle_m},
+                                    {"lag", seconds(steering_lag_)}},
+                     .horizon = horizon,
+                     .dt_s = step_s,
+                     .delay_s = seconds(delay_),
+                     .q = {position_weight_, position_weight_, heading_weight_, 10, 0},
+                     .r = {0.1, 0.01},
+                     .u_min = {-max_steering_rad_, -limits_.slowing_mps2},
+                     .u_max = {max_steering_rad_, limits_.speeding_up_mps2},
+                     .r_rate = {steering_rate_weight_, 0},
+                     .starts = starts_,
+                     .max_iterations = max_iterations_,
+                     .tolerance = 1e-3};
+  });
+}
+
+Result<> Control::init(const Setup& setup) {
+  Lane* lane = setup.lane;
+  MpcMemory memory;
+  if (lane != nullptr) {
+    const auto pool = [lane](Lane::Memory kind) {
+      return
+          [lane, kind](std::size_t bytes) { return lane->allocate(kind, bytes).value_or(nullptr); };
+    };
+    memory = {.pinned = pool(Lane::Memory::pinned), .device = pool(Lane::Memory::device)};
+  }
+  auto mpc = problem().and_then([&](const MpcConfig& config) {
+    return MpcController::create(config, lane != nullptr ? Device::cuda : Device::cpu, memory);
+  });
+  if (!mpc) return fail(mpc.error());
+  MpcController& controller = mpc_.emplace(std::move(*mpc));
+  if (lane == nullptr) return {};
+  return lane->capture([&](Stream stream) { controller.enqueue(stream); }).map([&](Graph* graph) {
+    graph_ = graph;
+  });
+}
+
+void Control::reset() noexcept {
+  if (mpc_) mpc_->reset();
+  steering_bias_rad_ = 0;
+}
+
+void Control::track(Tick tick, Sample<VehicleState> state, Sample<ReferencePath> path,
+                    Sample<ActorWeights> actor, Plan& plan, Experience& experience) noexcept {
+  if (!state || !path) return;
+  VehicleState car = *state;
+  car.pose = dead_reckon(car, seconds(tick.now - state.captured()));
+  const auto cursor = PathCursor::nearest(*path, car.pose);
+  if (!cursor) return;
+
+  const double elapsed_s = seconds(tick.period * (tick.skipped + 1));
+  const double speed_mps = std::max(car.speed_mps, 0.0F);
+  estimate_steering_bias(car, elapsed_s);
+  write_reference(*cursor, speed_mps, step_s, limits_, reference_);
+  const Features features = features_of(car, preview_from(*cursor, speed_mps));
+  const std::array<double, mpc_state_size> start = {
+      car.pose.x_m, car.pose.y_m, car.pose.yaw_rad - rear_slip_rad(car), speed_mps,
+      car.steering_rad - steering_bias_rad_};
+  const MpcSolution* solution = solve({.state = start,
+                                       .reference = reference_,
+                                       .guess = guess_of(actor, features),
+                                       .elapsed_s = elapsed_s});
+  if (solution == nullptr) return;
+
+  // Where the path asks for a standstill, hold the car: the MPC would creep to mend its position.
+  constexpr double creeping_mps = 0.3;
+  constexpr float holding_mps2 = -1;
+  const bool park = speed_mps < creeping_mps && cursor->point().speed_mps < creeping_mps &&
+                    reference_[reference_.size() - 2] < 0.05;
+  plan.start_ns = (tick.now + delay_).time_since_epoch().count();
+  plan.step_s = step_s;
+  for (int k = 0; k < horizon; ++k) {
+    plan.steps.push_back(
+        {.steering_rad = static_cast<float>(solution->controls[2 * k] + steering_bias_rad_),
+         .accel_mps2 = park ? holding_mps2 : static_cast<float>(solution->controls[2 * k + 1])});
+  }
+  experience = {.valid = true,
+                .features = features,
+                .steering_rad = plan.steps[0].steering_rad,
+                .accel_mps2 = plan.steps[0].accel_mps2};
+}
+
+void Control::estimate_steering_bias(const VehicleState& car, double elapsed_s) noexcept {
+  constexpr double observable_mps = 2;  // Slower, the yaw rate says too little about the wheels.
+  constexpr double most_rad = 0.1;
+  if (bias_time_ == Duration::zero() || car.speed_mps < observable_mps) return;
+  const double turning_rad = std::atan(body::wheelbase_m * car.yaw_rate_radps / car.speed_mps);
+  const double seen_rad = std::clamp(car.steering_rad - turning_rad, -most_rad, most_rad);
+  steering_bias_rad_ +=
+      (seen_rad - steering_bias_rad_) * elapsed_s / (elapsed_s + seconds(bias_time_));
+}
+
+std::span<const double> Control::guess_of(Sample<ActorWeights> actor,
+                                          const Features& features) noexcept {
+  if (!actor || actor->updates == 0) return {};
+  const ActorGuess guess = actor_guess(*actor, features);
+  if (!std::isfinite(guess.steering_rad) || !std::isfinite(guess.accel_mps2)) return {};
+  for (int k = 0; k < horizon; ++k) {
+    guess_[2 * k] =
+        std::clamp(guess.steering_rad - steering_bias_rad_, -max_steering_rad_, max_steering_rad_);
+    guess_[2 * k + 1] =
+        std::clamp<double>(guess.accel_mps2, -limits_.slowing_mps2, limits_.speeding_up_mps2);
+  }
+  return guess_;
+}
+
+const MpcSolution* Control::solve(const MpcInput& input) noexcept {
+  if (!mpc_) return nullptr;
+  mpc_->prepare(input);
+  if (graph_ != nullptr && !graph_->replay()) {
+    mpc_->reset();
+    return nullptr;
+  }
+  const MpcSolution& solution = mpc_->finish();
+  return solution.usable() ? &solution : nullptr;
+}
+
+}  // namespace takt::swc

@@ -1,0 +1,43 @@
+#include "swc/control/reference.hpp"
+
+#include <algorithm>
+
+#include "swc/messages/body.hpp"
+
+namespace takt::swc {
+namespace {
+
+/// The most that is too fast for none of the places that the car reaches within a second.
+double accel_towards_path(PathCursor cursor, double speed_mps, const AccelLimits& limits) {
+  constexpr double look_s = 0.3;
+  constexpr double quickest_s = 0.5;  // Twice the pedals' dead time and lag.
+  double accel_mps2 = limits.speeding_up_mps2;
+  for (int look = 1; look <= 3; ++look) {
+    const double wanted_mps = cursor.advance(speed_mps * look_s).point().speed_mps;
+    accel_mps2 =
+        std::min(accel_mps2, (wanted_mps - speed_mps) / std::max(look * look_s, quickest_s));
+  }
+  return std::max(accel_mps2, -limits.slowing_mps2);
+}
+
+}  // namespace
+
+void write_reference(PathCursor cursor, double speed_mps, double step_s, const AccelLimits& limits,
+                     std::span<double> rows) noexcept {
+  for (; rows.size() >= mpc_state_size; rows = rows.subspan(mpc_state_size)) {
+    const PathPoint point = cursor.point();
+    rows[0] = point.pose.x_m;
+    rows[1] = point.pose.y_m;
+    // In a bend the car's axis points outside the path of its centre of gravity.
+    rows[2] = point.pose.yaw_rad - body::rear_axle_m * point.curvature_per_m;
+    rows[3] = speed_mps;
+    rows[4] = body::wheelbase_m * point.curvature_per_m;
+
+    const double next_mps =
+        std::max(speed_mps + step_s * accel_towards_path(cursor, speed_mps, limits), 0.0);
+    cursor.advance(step_s * (speed_mps + next_mps) / 2);
+    speed_mps = next_mps;
+  }
+}
+
+}  // namespace takt::swc

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+
+#include "swc/messages/path.hpp"
+
+namespace takt::swc {
+
+/// The MPC's state: x, y, heading, speed and steering angle.
+inline constexpr std::size_t mpc_state_size = 5;
+
+struct AccelLimits {
+  double speeding_up_mps2 = 3;
+  double slowing_mps2 = 5;
+};
+
+/// Fills `rows` with the states of a car that starts at `cursor` with `speed_mps`, stays on the
+/// path and takes up the path's speed, one for every `step_s`.
+///
+/// The rows start where the car is and at the speed that it has. The MPC then never races to make
+/// up for lost ground, which it could not do stably through the brakes' dead time.
+void write_reference(PathCursor cursor, double speed_mps, double step_s, const AccelLimits& limits,
+                     std::span<double> rows) noexcept;
+
+}  // namespace takt::swc
