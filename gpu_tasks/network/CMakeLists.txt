@@ -1,2 +1,11 @@
-add_library(takt_network INTERFACE)
-add_library(takt::network ALIAS takt_network)
+find_package(hwy REQUIRED)
+
+takt_library(network
+  SOURCES actor_critic.cpp matrix.cpp
+  CUDA actor_critic.cu
+  PUBLIC takt::core
+  PRIVATE hwy::hwy)
+set_source_files_properties(matrix.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The loops over single elements are left to the compiler's vectoriser.
+target_compile_options(takt_network PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ftree-vectorize;-fno-math-errno;-fno-trapping-math>")

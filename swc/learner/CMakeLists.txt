@@ -1,2 +1,1 @@
-add_library(takt_learner INTERFACE)
-add_library(takt::learner ALIAS takt_learner)
+takt_library(learner SOURCES learner.cpp replay.cpp trainer.cpp PUBLIC takt::network takt::messages)

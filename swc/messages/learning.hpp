@@ -83,13 +83,15 @@ struct Experience {
 inline constexpr network::Shape actor_shape{.inputs = Features::count, .outputs = 4};
 
 struct ActorWeights {
+  static constexpr float limit = 1000;  ///< Larger weights mean that training has diverged.
+
   std::uint32_t updates = 0;  ///< Training steps behind these weights. 0: there are none yet.
   std::array<float, actor_shape.parameter_count()> parameters{};
 
   static void describe(Fields<ActorWeights>& f) {
     f.name("ActorWeights");
     f.add("updates", &ActorWeights::updates);
-    f.add("parameters", &ActorWeights::parameters).range(-1e3, 1e3);
+    f.add("parameters", &ActorWeights::parameters).range(-limit, limit);
   }
 };
 
