@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(takt main.cpp command.cpp check_command.cpp convert_command.cpp
-               inspect_command.cpp plan_command.cpp solve_command.cpp)
+               inspect_command.cpp plan_command.cpp timing_report.cpp solve_command.cpp)
 takt_configure(takt)
 target_compile_definitions(takt PRIVATE TAKT_VERSION="${PROJECT_VERSION}")
 target_compile_options(takt PRIVATE -O0)

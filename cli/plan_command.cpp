@@ -1,9 +1,140 @@
+#include <fmt/core.h>
+
+#include <memory>
+
 #include "cli/command.hpp"
+#include "cli/timing_report.hpp"
+#include "config/loader/load.hpp"
+#include "platform/core/names.hpp"
+#include "platform/core/text_file.hpp"
+#include "platform/core/units.hpp"
+#include "scheduler/analysis/plan.hpp"
 
 namespace takt::cli {
+namespace {
 
-Action plan_command(CLI::App&) {
-  return []() -> Result<Exit> { return fail("not implemented"); };
+struct PlanArguments {
+  TimingOptions timing;
+  std::filesystem::path output;
+  std::filesystem::path measured;
+  std::string margin = "20%";
+};
+
+Result<double> parse_margin(std::string_view text) {
+  constexpr double most_percent = 10'000;
+  text = trim(text);
+  if (text.ends_with('%')) {
+    const Parsed<double> percent = parse_number(trim(text.substr(0, text.size() - 1)));
+    if (percent && *percent >= 0 && *percent <= most_percent) return *percent / 100;
+  }
+  return fail(
+      fmt::format("--margin: expected 0% to {}%, such as 20%, but found '{}'", most_percent, text));
+}
+
+/// The `max` of a group of figures; zero if the group is absent. Empty if it is not a time.
+std::optional<Duration> longest_measured(const Json& task, const char* key) {
+  if (!task.contains(key) || task[key].is_null()) return Duration::zero();
+  if (!task[key].contains("max") || !task[key]["max"].is_number()) return std::nullopt;
+  const auto time_ns = task[key]["max"].get<double>();
+  if (time_ns < 0 || time_ns > Duration(std::chrono::hours(24)).count()) return std::nullopt;
+  return Duration(std::llround(time_ns));
+}
+
+Result<std::vector<analysis::Measurement>> read_measurements(const std::filesystem::path& file) {
+  const Result<std::string> text = read_text_file(file);
+  if (!text) return fail(text.error());
+  const std::string expected = "expected the output of `takt run --json`";
+  Json run;
+  try {
+    run = Json::parse(*text);
+  } catch (const Json::exception& error) {
+    return fail({file.string()}, fmt::format("{}: {}", expected, error.what()));
+  }
+  if (!run.contains("tasks") || !run["tasks"].is_array() || run["tasks"].empty()) {
+    return fail({file.string()}, expected + ", but there are no 'tasks'");
+  }
+  std::vector<analysis::Measurement> measurements;
+  Diagnostics diagnostics;
+  for (std::size_t i = 0; i < run["tasks"].size(); ++i) {
+    const Json& task = run["tasks"][i];
+    const Location where{file.string(), 0, fmt::format("tasks[{}]", i)};
+    const auto cpu = longest_measured(task, "cpu_time_ns");
+    const auto gpu = longest_measured(task, "gpu_time_ns");
+    if (!task.contains("name") || !task["name"].is_string() || !task.contains("cpu_time_ns") ||
+        !cpu || !gpu) {
+      diagnostics.error(where, expected + ", with a 'name' and a time in 'cpu_time_ns.max'");
+    } else if (*cpu > Duration::zero()) {
+      measurements.push_back({task["name"].get<std::string>(), *cpu, *gpu, where});
+    }
+  }
+  if (diagnostics.has_errors()) return fail(std::move(diagnostics));
+  return measurements;
+}
+
+Result<analysis::PlanOptions> plan_options(const PlanArguments& arguments) {
+  if (arguments.measured.empty()) return analysis::PlanOptions();
+  const Result<double> margin = parse_margin(arguments.margin);
+  if (!margin) return fail(margin.error());
+  auto measured = read_measurements(arguments.measured);
+  if (!measured) return fail(measured.error());
+  return analysis::PlanOptions{std::move(*measured), *margin};
+}
+
+Diagnostics plan_warnings(const model::Table& table, const analysis::Analysis& result,
+                          const PlanArguments& arguments, const analysis::PlanOptions& options) {
+  Diagnostics warnings;
+  for (const model::Task& task : table.tasks) {
+    if (arguments.measured.empty()) break;
+    if (std::ranges::count(options.measured, task.name, &analysis::Measurement::task) > 0) continue;
+    warnings.warning({arguments.measured.string()},
+                     fmt::format("task '{}' was not measured and keeps its budget", task.name));
+  }
+  const auto tight = [](const auto& task) { return task.slack == Duration::zero(); };
+  if (table.overhead == Duration::zero() && std::ranges::any_of(result.normal.tasks, tight)) {
+    warnings.warning(table.where,
+                     "some deadlines leave no time to wake the task; before running in real time, "
+                     "set 'overhead' to the host's wake-up latency and plan again");
+  }
+  return warnings;
+}
+
+Result<Exit> make_plan(const PlanArguments& arguments) {
+  const Result<analysis::PlanOptions> options = plan_options(arguments);
+  if (!options) return fail(options.error());
+  Result<model::Table> table =
+      load_for_timing(arguments.timing, model::Stage::to_plan, {arguments.output});
+  if (table) table = analysis::plan(std::move(*table), *options);
+  if (!table) return fail(table.error());
+
+  const analysis::Analysis result = analysis::analyse(*table);
+  print_diagnostics(plan_warnings(*table, result, arguments, *options));
+  if (result.schedulable()) {
+    if (const Result<> saved = loader::save_table(*table, arguments.output); !saved) {
+      return fail(saved.error());
+    }
+  }
+  Result<Exit> verdict = report_timing(*table, result, arguments.timing);
+  if (!result.schedulable()) {
+    fmt::print(stderr, "error: found no plan that holds; this is the nearest. {} was not written\n",
+               arguments.output.string());
+  }
+  return verdict;
+}
+
+}  // namespace
+
+Action plan_command(CLI::App& command) {
+  const auto arguments = std::make_shared<PlanArguments>();
+  add_timing_options(command, arguments->timing);
+  command.add_option("-o,--output", arguments->output, "The complete table, as YAML or ARXML")
+      ->type_name("FILE")
+      ->required();
+  CLI::Option* measured = command.add_option("--measured", arguments->measured,
+                                             "Take budgets from the output of `takt run --json`");
+  measured->type_name("FILE");
+  command.add_option("--margin", arguments->margin, "Added to measured times (default: 20%)")
+      ->needs(measured);
+  return [arguments] { return make_plan(*arguments); };
 }
 
 }  // namespace takt::cli

@@ -1,4 +1,15 @@
 takt_library(analysis
-  SOURCES analysis.cpp chains.cpp core_schedule.cpp explain.cpp response_bound.cpp responses.cpp
-          workload.cpp
+  SOURCES analysis.cpp chains.cpp core_schedule.cpp draw_data_flow.cpp draw_schedule.cpp
+          explain.cpp grouping.cpp plan.cpp problem.cpp response_bound.cpp responses.cpp
+          search.cpp workload.cpp
   PUBLIC takt::model)
+
+if(TAKT_TESTS OR TAKT_BENCHMARKS)
+  takt_library(analysis_testing SOURCES testing/simulation.cpp testing/tables.cpp
+               PUBLIC takt::analysis)
+endif()
+
+takt_test(analysis LOGIC SOURCES analysis_test.cpp plan_test.cpp
+          LIBRARIES takt::analysis_testing takt::loader)
+takt_benchmark(plan SOURCES ${PROJECT_SOURCE_DIR}/integration_tests/benchmarks/plan_benchmark.cpp
+               LIBRARIES takt::analysis_testing benchmark::benchmark_main)

@@ -11,7 +11,7 @@ constexpr std::int64_t exact_chain_steps = 10'000'000;
 
 Schedule schedule_of(const model::Table& table, const Placements& placements, Gpu gpu) {
   const Workload workload = workload_of(table, gpu);
-  Responses responses(workload, table.cores, exact_job_limit(table.cores));
+  Responses responses(workload, table.cores, exact_job_limit(table));
   responses.update(placements);
 
   Schedule schedule{.core_loads = core_loads(workload, placements, table.cores),

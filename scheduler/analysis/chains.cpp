@@ -91,7 +91,7 @@ Latency latency_of(const std::vector<Stage>& stages, const Placements& placement
     latency = {Duration::zero(), {}, true, steps};
     const auto pivot = static_cast<std::size_t>(slowest - stages.begin());
     for (Duration shift{}; shift < hyperperiod; shift += slowest->period) {
-      const Duration read = slowest->read(placements) + shift;
+      const Duration read = slowest->read(placements) % slowest->period + shift;
       latency.reaction =
           std::max(latency.reaction, reaction_through(stages, placements, pivot, read));
     }

@@ -12,7 +12,7 @@ struct Stage {
   bool hands_over = false;  ///< The next stage runs later in the same task: no wait for a deadline.
 
   [[nodiscard]] Duration read(const Placements& placements) const {
-    return placements[task].offset % period + phase;
+    return placements[task].offset + phase;
   }
   [[nodiscard]] Duration delay(const Placements& placements) const {
     return hands_over ? Duration::zero() : placements[task].deadline;

@@ -6,7 +6,9 @@
 namespace takt::analysis {
 
 /// The most jobs in a hyperperiod for which one of a table's cores is walked through.
-constexpr std::int64_t exact_job_limit(int cores) { return 2'000'000 / cores; }
+inline std::int64_t exact_job_limit(const model::Table& table) {
+  return 2'000'000 / std::clamp<std::int64_t>(std::ssize(table.tasks), 1, table.cores);
+}
 
 /// The longest time from release to completion of each task: from the schedule itself where it
 /// repeats within `job_limit` jobs, otherwise from `ResponseBound`.

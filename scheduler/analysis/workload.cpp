@@ -1,7 +1,5 @@
 #include "scheduler/analysis/workload.hpp"
 
-#include <map>
-
 #include "platform/core/names.hpp"
 
 namespace takt::analysis {
@@ -18,17 +16,23 @@ void Demand::add(Duration cost, std::int64_t every, std::int64_t first) {
   if (same == rates_.end()) same = rates_.insert(same, {every, first, Duration::zero()});
   same->cost = capped_sum(same->cost, cost);
   cycle_ = capped_lcm(cycle_, every);
-  peak_ = bound_peak();
+  peak_ = find_peak();
 }
 
-/// Of each rate only one phase is due in a job.
-Duration Demand::bound_peak() const {
-  std::map<std::int64_t, Duration> worst_phase;
-  for (const Rate& rate : rates_) {
-    worst_phase[rate.every] = std::max(worst_phase[rate.every], rate.cost);
-  }
+Duration Demand::find_peak() const {
+  constexpr std::int64_t longest_cycle_searched = 1000;
   Duration peak{};
-  for (const auto& [every, cost] : worst_phase) peak = capped_sum(peak, cost);
+  if (cycle_ > longest_cycle_searched) {
+    for (const Rate& rate : rates_) peak = capped_sum(peak, rate.cost);
+    return peak;
+  }
+  std::vector<Duration> jobs(cycle_);
+  for (const Rate& rate : rates_) {
+    for (std::int64_t job = rate.first; job < cycle_; job += rate.every) {
+      jobs[job] = capped_sum(jobs[job], rate.cost);
+      peak = std::max(peak, jobs[job]);
+    }
+  }
   return peak;
 }
 
@@ -71,7 +75,7 @@ GpuLoad gpu_load(const model::Table& table, const model::Task& task, const model
     const model::Runnable* runnable = model::find_runnable(table, name);
     return runnable == nullptr || runnable->gpu;
   });
-  load.slices = std::max<std::int64_t>(launches, 1);
+  load.slices = work.slices ? *work.slices : std::max<std::int64_t>(launches, 1);
   return load;
 }
 

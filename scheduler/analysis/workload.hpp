@@ -33,7 +33,7 @@ class Demand {
     Duration cost;
   };
 
-  [[nodiscard]] Duration bound_peak() const;
+  [[nodiscard]] Duration find_peak() const;
 
   Duration base_{};
   Duration peak_{};
@@ -61,6 +61,8 @@ struct Placement {
   Duration deadline{};
   std::int64_t priority = 0;
   int core = 0;
+
+  bool operator==(const Placement&) const = default;
 };
 
 /// Both in the order of the table's tasks.

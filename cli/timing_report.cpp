@@ -1,0 +1,205 @@
+#include "cli/timing_report.hpp"
+
+#include <fmt/core.h>
+
+#include "config/loader/load.hpp"
+#include "platform/core/text_file.hpp"
+#include "platform/core/units.hpp"
+#include "scheduler/analysis/drawing.hpp"
+
+namespace takt::cli {
+namespace {
+
+using analysis::Schedule;
+using analysis::TaskTiming;
+using TextRows = std::vector<std::vector<std::string>>;
+
+Json nanoseconds_or_null(std::optional<Duration> time) {
+  return time && std::chrono::abs(*time) < analysis::unbounded / 2 ? Json(time->count()) : Json();
+}
+
+Json task_json(const model::Table& table, const model::Task& task, const TaskTiming& timing) {
+  Json waits = Json::array();
+  for (const analysis::Wait& wait : timing.waits) {
+    waits.push_back(
+        {{"task", table.tasks[wait.task].name}, {"time_ns", nanoseconds_or_null(wait.time)}});
+  }
+  return {{"name", task.name},
+          {"response_time_ns", nanoseconds_or_null(timing.response)},
+          {"exact", timing.exact},
+          {"slack_ns", nanoseconds_or_null(timing.slack)},
+          {"period_ns", task.period.count()},
+          {"offset_ns", task.first_release().count()},
+          {"deadline_ns", task.relative_deadline().count()},
+          {"priority", task.priority.value_or(0)},
+          {"core", task.core.value_or(0)},
+          {"waits_for", waits}};
+}
+
+Json schedule_json(const model::Table& table, const Schedule& schedule) {
+  Json json = {{"deadlines_met", schedule.deadlines_met()},
+               {"tasks", Json::array()},
+               {"cores", Json::array()}};
+  for (std::size_t i = 0; i < table.tasks.size(); ++i) {
+    json["tasks"].push_back(task_json(table, table.tasks[i], schedule.tasks[i]));
+  }
+  for (const double load : schedule.core_loads) json["cores"].push_back({{"load", load}});
+  return json;
+}
+
+Json timing_json(const model::Table& table, const analysis::Analysis& result,
+                 const Diagnostics& faults) {
+  Json json = {{"schedulable", result.schedulable()}};
+  json.update(schedule_json(table, result.normal));
+  json["lanes"] = json["chains"] = json["faults"] = Json::array();
+  for (std::size_t i = 0; i < table.lanes.size(); ++i) {
+    json["lanes"].push_back({{"name", table.lanes[i].name}, {"load", result.normal.lane_loads[i]}});
+  }
+  for (std::size_t i = 0; i < table.chains.size(); ++i) {
+    const analysis::ChainTiming& timing = result.chains[i];
+    json["chains"].push_back(
+        {{"name", table.chains[i].name},
+         {"reaction_time_ns", nanoseconds_or_null(timing.reaction)},
+         {"data_age_ns", nanoseconds_or_null(timing.age)},
+         {"exact", timing.exact},
+         {"max_reaction_ns", nanoseconds_or_null(table.chains[i].max_reaction)},
+         {"max_age_ns", nanoseconds_or_null(table.chains[i].max_age)},
+         {"within_limits", timing.within_limits}});
+  }
+  json["gpu_lost"] = result.gpu_lost ? schedule_json(table, *result.gpu_lost) : Json();
+  for (const Diagnostic& fault : faults.all()) {
+    if (fault.severity == Severity::error) json["faults"].push_back(fault.message);
+  }
+  return json;
+}
+
+/// The first column to the left, the others to the right. A heading alone is left out.
+void print_timing_rows(const TextRows& rows) {
+  if (rows.size() < 2) return;
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  for (const auto& row : rows) {
+    fmt::print("{:<{}}", row[0], widths[0]);
+    for (std::size_t i = 1; i < row.size(); ++i) fmt::print("  {:>{}}", row[i], widths[i]);
+    fmt::print("\n");
+  }
+  fmt::print("\n");
+}
+
+std::string bound_text(Duration time, bool exact) {
+  return time >= analysis::unbounded ? "unbounded" : (exact ? "" : "<= ") + format_duration(time);
+}
+
+std::string load_text(double load) { return fmt::format("{:.1f}%", 100 * load); }
+
+TextRows task_rows(const model::Table& table, const analysis::Analysis& result) {
+  TextRows rows = {
+      {"Task", "Core", "Priority", "Period", "Offset", "Deadline", "Budget", "Response", "Slack"}};
+  if (result.gpu_lost) rows.front().emplace_back("GPU lost");
+  for (std::size_t i = 0; i < table.tasks.size(); ++i) {
+    const model::Task& task = table.tasks[i];
+    const TaskTiming& timing = result.normal.tasks[i];
+    rows.push_back({task.name, std::to_string(task.core.value_or(0)),
+                    std::to_string(task.priority.value_or(0)), format_duration(task.period),
+                    format_duration(task.first_release()),
+                    format_duration(task.relative_deadline()), format_duration(timing.own_time),
+                    bound_text(timing.response, timing.exact),
+                    timing.response < analysis::unbounded ? format_duration(timing.slack) : "-"});
+    if (!result.gpu_lost) continue;
+    const TaskTiming& lost = result.gpu_lost->tasks[i];
+    rows.back().push_back(bound_text(lost.response, lost.exact));
+  }
+  return rows;
+}
+
+TextRows load_rows(const model::Table& table, const analysis::Analysis& result) {
+  TextRows rows = {{"Resource", "Load"}};
+  if (result.gpu_lost) rows.front().emplace_back("GPU lost");
+  for (int core = 0; core < table.cores; ++core) {
+    rows.push_back({fmt::format("Core {}", core), load_text(result.normal.core_loads[core])});
+    if (result.gpu_lost) rows.back().push_back(load_text(result.gpu_lost->core_loads[core]));
+  }
+  for (std::size_t i = 0; i < table.lanes.size(); ++i) {
+    rows.push_back({"Lane " + table.lanes[i].name, load_text(result.normal.lane_loads[i])});
+  }
+  if (table.lanes.size() > 1) rows.push_back({"GPU", load_text(result.normal.gpu_load())});
+  return rows;
+}
+
+TextRows chain_rows(const model::Table& table, const analysis::Analysis& result) {
+  const auto limit = [](std::optional<Duration> time) {
+    return time ? format_duration(*time) : "-";
+  };
+  TextRows rows = {{"Chain", "Reaction", "Limit", "Data age", "Limit"}};
+  for (std::size_t i = 0; i < table.chains.size(); ++i) {
+    const model::Chain& chain = table.chains[i];
+    const analysis::ChainTiming& timing = result.chains[i];
+    rows.push_back({chain.name, bound_text(timing.reaction, timing.exact),
+                    limit(chain.max_reaction), bound_text(timing.age, timing.exact),
+                    limit(chain.max_age)});
+  }
+  return rows;
+}
+
+void print_timing(const model::Table& table, const analysis::Analysis& result) {
+  print_timing_rows(task_rows(table, result));
+  print_timing_rows(load_rows(table, result));
+  print_timing_rows(chain_rows(table, result));
+  if (!std::ranges::all_of(result.normal.tasks, &TaskTiming::exact) ||
+      !std::ranges::all_of(result.chains, &analysis::ChainTiming::exact)) {
+    fmt::print("A time marked <= is a safe bound; the others are exact.\n");
+  }
+  fmt::print("The table is {}.\n", result.schedulable() ? "schedulable" : "not schedulable");
+  std::fflush(stdout);
+}
+
+}  // namespace
+
+void add_timing_options(CLI::App& command, TimingOptions& options) {
+  command.add_option("paths", options.paths, "ARXML files, folders of them and YAML files")
+      ->required();
+  command.add_option("--ecu", options.ecu, "Which ECU of a system");
+  command.add_option("--draw-schedule", options.schedule_file, "Write the schedule as SVG")
+      ->type_name("FILE");
+  command.add_option("--draw-flow", options.flow_file, "Write the data flow for Graphviz")
+      ->type_name("FILE");
+  add_json_flag(command, options.json);
+}
+
+Result<model::Table> load_for_timing(const TimingOptions& options, model::Stage stage,
+                                     std::vector<std::filesystem::path> outputs) {
+  outputs.insert(outputs.end(), {options.schedule_file, options.flow_file});
+  for (const std::filesystem::path& output : outputs) {
+    for (const std::filesystem::path& input : options.paths) {
+      std::error_code absent;
+      if (std::filesystem::equivalent(output, input, absent) ||
+          (output.extension() == ".arxml" &&
+           std::filesystem::equivalent(output, input / output.filename(), absent))) {
+        return fail({output.string()}, "this is one of the inputs; write to another file");
+      }
+    }
+  }
+  Diagnostics warnings;
+  auto table = loader::load_table(options.paths, {.stage = stage, .ecu = options.ecu}, warnings);
+  print_diagnostics(warnings);
+  return table;
+}
+
+Result<Exit> report_timing(const model::Table& table, const analysis::Analysis& result,
+                           const TimingOptions& options) {
+  for (const auto& [file, draw] : {std::pair{options.schedule_file, &analysis::draw_schedule},
+                                   std::pair{options.flow_file, &analysis::draw_data_flow}}) {
+    if (file.empty()) continue;
+    if (const Result<> written = write_file(file, draw(table, result)); !written) {
+      return fail(written.error());
+    }
+  }
+  const Diagnostics faults = analysis::explain(table, result);
+  options.json ? print_json(timing_json(table, result, faults)) : print_timing(table, result);
+  print_diagnostics(faults);
+  return result.schedulable() ? Exit::success : Exit::negative_verdict;
+}
+
+}  // namespace takt::cli

@@ -1,0 +1,153 @@
+#include <fmt/core.h>
+
+#include "platform/core/units.hpp"
+#include "scheduler/analysis/core_schedule.hpp"
+#include "scheduler/analysis/drawing.hpp"
+
+namespace takt::analysis {
+namespace {
+
+// In pixels.
+constexpr int label_width = 220;
+constexpr int plot_width = 1000;
+constexpr int note_width = 220;
+constexpr int row_height = 20;
+
+constexpr const char* svg_style =
+    "text{font:12px sans-serif}.head{font-weight:bold}.window{fill:#dde3ea;stroke:#fff}"
+    ".run{fill:#1f6fb2}.late{fill:#c62828}.fallback{fill:#8e44ad}.gpu{fill:#e08a00}"
+    "line{stroke:#bbb;stroke-dasharray:2 3}";
+
+std::string xml_escaped(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    const bool control = static_cast<unsigned char>(c) < ' ';
+    escaped += c == '&'   ? "&amp;"
+               : c == '<' ? "&lt;"
+               : c == '>' ? "&gt;"
+                          : std::string(1, control ? ' ' : c);
+  }
+  return escaped;
+}
+
+/// The longest period, or as much of it as shows the jobs of the fastest tasks apart.
+Duration drawn_span(const Workload& workload) {
+  constexpr std::int64_t most_jobs_a_row = 200;
+  if (workload.empty()) return std::chrono::milliseconds(1);
+  const auto [fastest, slowest] = std::ranges::minmax_element(workload, {}, &TaskLoad::period);
+  return std::min(slowest->period, capped_product(most_jobs_a_row, fastest->period));
+}
+
+class ScheduleChart {
+ public:
+  ScheduleChart(const model::Table& table, const Schedule& schedule)
+      : table_(table),
+        schedule_(schedule),
+        workload_(workload_of(table, Gpu::present)),
+        placements_(placements_of(table)),
+        span_(drawn_span(workload_)),
+        row_of_(table.tasks.size()) {}
+
+  std::string draw() && {
+    legend();
+    for (int core = 0; core < table_.cores; ++core) draw_core(core);
+    axis();
+    return fmt::format(
+        "<svg xmlns='http://www.w3.org/2000/svg' width='{}' height='{}'>\n<style>{}</style>\n"
+        "<rect width='100%' height='100%' fill='#fff'/>\n{}</svg>\n",
+        label_width + plot_width + note_width, (row_ + 2) * row_height, svg_style, body_);
+  }
+
+ private:
+  [[nodiscard]] double x_of(Duration time) const {
+    return label_width + plot_width * share(std::clamp(time, Duration::zero(), span_), span_);
+  }
+
+  void text(double x, const char* style, std::string_view content) {
+    body_ += fmt::format("<text class='{}' x='{:.1f}' y='{}'>{}</text>\n", style, x,
+                         row_ * row_height + 14, xml_escaped(content));
+  }
+
+  /// `inset` is the space left above and below it in the row.
+  void box(int row, double from, double to, const char* style, int inset) {
+    if (to <= from) return;
+    body_ += fmt::format("<rect class='{}' x='{:.2f}' y='{}' width='{:.2f}' height='{}'/>\n", style,
+                         from, row * row_height + inset, std::max(to - from, 0.5),
+                         row_height - 2 * inset);
+  }
+
+  void legend() {
+    text(4, "head", table_.ecu);
+    double x = label_width;
+    for (const auto& [style, meaning] : {std::pair{"window", "release to deadline"},
+                                         {"run", "CPU, at full budget"},
+                                         {"late", "CPU of a late task"},
+                                         {"gpu", "response bound with GPU work"},
+                                         {"fallback", "fallback"}}) {
+      box(row_, x, x + 12, style, 4);
+      text(x + 16, "", meaning);
+      x += plot_width / 5.0;
+    }
+    ++row_;
+  }
+
+  void draw_task(std::size_t task) {
+    const TaskTiming& timing = schedule_.tasks[task];
+    const Placement& place = placements_[task];
+    const Duration period = workload_[task].period;
+    text(16, "", table_.tasks[task].name);
+    text(label_width + plot_width + 8, timing.late() ? "late" : "",
+         fmt::format("{} of {}",
+                     timing.response < unbounded ? format_duration(timing.response) : "unbounded",
+                     format_duration(place.deadline)));
+    const Duration first = wrapped(place.offset - span_, period) - period;
+    for (Duration release = first; release < span_; release += period) {
+      box(row_, x_of(release), x_of(release + place.deadline), "window", 2);
+      if (workload_[task].gpu) box(row_, x_of(release), x_of(release + timing.response), "gpu", 8);
+    }
+    row_of_[task] = row_++;
+  }
+
+  void draw_core(int core) {
+    const std::vector<JobSource> sources = job_sources(workload_, placements_, core);
+    if (std::ranges::all_of(sources, &JobSource::fallback)) return;
+    text(4, "head", fmt::format("Core {}: {:.1f}%", core, 100 * schedule_.core_loads[core]));
+    const int heading = row_++;
+    for (const JobSource& source : sources) {
+      if (!source.fallback) draw_task(source.task);
+    }
+    // The second span is drawn, since it has the jobs that reach in from the first.
+    walk_schedule(sources, 2 * span_, [&](const JobSource& source, Duration from, Duration to) {
+      const char* style = schedule_.tasks[source.task].late() ? "late" : "run";
+      box(source.fallback ? heading : row_of_[source.task], x_of(from - span_), x_of(to - span_),
+          source.fallback ? "fallback" : style, 4);
+    });
+  }
+
+  void axis() {
+    constexpr int ticks = 10;
+    for (int i = 0; i <= ticks; ++i) {
+      const Duration time = span_ * i / ticks;
+      body_ += fmt::format("<line x1='{0:.1f}' x2='{0:.1f}' y1='{1}' y2='{2}'/>\n", x_of(time),
+                           row_height, row_ * row_height);
+      text(x_of(time), "", format_duration(span_ + time));
+    }
+  }
+
+  const model::Table& table_;
+  const Schedule& schedule_;
+  Workload workload_;
+  Placements placements_;
+  Duration span_;
+  std::vector<int> row_of_;
+  int row_ = 0;
+  std::string body_;
+};
+
+}  // namespace
+
+std::string draw_schedule(const model::Table& table, const Analysis& analysis) {
+  return ScheduleChart(table, analysis.normal).draw();
+}
+
+}  // namespace takt::analysis

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scheduler/model/table.hpp"
+
+/// Choosing what a table leaves open. See docs/planning.md.
+namespace takt::analysis {
+
+/// The longest job of one task in a run.
+struct Measurement {
+  std::string task;
+  Duration cpu{};
+  Duration gpu{};  ///< Zero for a task with GPU work: its CPU twin ran.
+  Location where;
+};
+
+struct PlanOptions {
+  std::vector<Measurement> measured;  ///< Replaces the budgets of the tasks that it names.
+  double margin = 0;                  ///< Added to measured times: 0.2 is 20%.
+};
+
+/// Fills in tasks, cores, priorities, offsets and deadlines, the same each time. `table` must be
+/// valid for planning. The result is the best that was found, and `analyse` says whether it holds.
+Result<model::Table> plan(model::Table table, const PlanOptions& options = {});
+
+}  // namespace takt::analysis

@@ -1,0 +1,175 @@
+#include "scheduler/analysis/plan.hpp"
+
+#include "platform/core/names.hpp"
+#include "scheduler/analysis/analysis.hpp"
+#include "scheduler/analysis/testing/fixtures.hpp"
+#include "scheduler/analysis/testing/simulation.hpp"
+
+namespace takt::analysis {
+namespace {
+
+using namespace std::chrono_literals;
+using takt::testing::contains;
+
+model::Table draft(const std::string& yaml) { return testing::parse(yaml, model::Stage::to_plan); }
+
+/// Every plan must be a table that can run.
+model::Table planned(const model::Table& table, const PlanOptions& options = {}) {
+  Result<model::Table> result = plan(table, options);
+  if (!result) throw std::runtime_error(result.error().text());
+  const Diagnostics invalid = model::validate(*result, model::Stage::to_run);
+  EXPECT_FALSE(invalid.has_errors()) << invalid.text();
+  return std::move(*result);
+}
+
+std::string runnables_of(const model::Task& task) {
+  std::string names;
+  for (const model::Reference& runnable : task.runnables) names += to_string(runnable) + " ";
+  return names;
+}
+
+TEST(Plan, ShortensTheChainsOfAnEngineController) {
+  const model::Table table = planned(testing::engine_controller(1000, 50, 4, 0.7, 42));
+  EXPECT_TRUE(analyse(table).schedulable());
+  EXPECT_GE(testing::mean_shortening(table), 0.3);
+}
+
+TEST(Plan, ComesNearAnExhaustiveSearch) {
+  int compared = 0;
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    const model::Table open = testing::small_open_table(seed);
+    const std::optional<Duration> best = testing::best_total_reaction(open);
+    if (!best) continue;
+    ++compared;
+    const model::Table table = planned(open);
+    EXPECT_TRUE(analyse(table).schedulable()) << seed;
+    EXPECT_LE(share(testing::total_reaction(table), *best), 1.05) << seed;
+  }
+  EXPECT_GE(compared, 5);
+}
+
+TEST(Plan, KeepsWhatIsFixedAndRepeatsItself) {
+  const model::Table open = draft(R"(
+cores: 2
+tasks:
+  - {name: A, period: 10ms, offset: 3ms, core: 1, budget: 2ms}
+  - {name: B, period: 10ms, deadline: 7ms, priority: 5, budget: 3ms}
+  - {name: C, period: 5ms, priority: 1, core: 1, budget: 1ms}
+chains: [{name: Path, tasks: [A, B, C]}])");
+  const model::Table table = planned(open);
+  EXPECT_EQ(table.tasks[0].offset, 3ms);
+  EXPECT_EQ(table.tasks[0].core, 1);
+  EXPECT_EQ(table.tasks[1].deadline, 7ms);
+  EXPECT_EQ(table.tasks[1].priority, 5);
+  EXPECT_EQ(table.tasks[2].priority, 1);
+  EXPECT_EQ(testing::total_reaction(table), 10ms + 2ms + 7ms + 1ms);
+  EXPECT_EQ(placements_of(planned(open)), placements_of(table));
+}
+
+TEST(Plan, MeetsALimitAtTheExpenseOfOtherChains) {
+  const model::Table table = planned(draft(R"(
+tasks:
+  - {name: A, period: 10ms, budget: 1ms}
+  - {name: B, period: 10ms, budget: 1ms}
+chains:
+  - {name: There, tasks: [A, B]}
+  - {name: Again, tasks: [A, B]}
+  - {name: Back, tasks: [B, A], max_reaction: 12ms})"));
+  EXPECT_TRUE(analyse(table).schedulable());
+}
+
+TEST(Plan, PacksCoresThatTheFirstRuleCannot) {
+  const model::Table table = planned(draft(R"(
+cores: 2
+tasks:
+  - {name: A, period: 6ms, budget: 3ms}
+  - {name: B, period: 6ms, budget: 3ms}
+  - {name: C, period: 6ms, budget: 2ms}
+  - {name: D, period: 6ms, budget: 2ms}
+  - {name: E, period: 6ms, budget: 2ms})"));
+  EXPECT_TRUE(analyse(table).schedulable());
+}
+
+TEST(Plan, LeavesRoomForTwinsAndFallbacks) {
+  const model::Table table = planned(draft(R"(
+cores: 2
+lanes: [{name: Only, priority: 1}]
+components: [{name: Brake, runnables: [{name: Run, period: 10ms, budget: 1ms, fallback_budget: 50us}]}]
+tasks:
+  - {name: Near, period: 10ms, budget: 1ms, gpu: {lane: Only, budget: 1ms, twin_budget: 6ms}}
+  - {name: Far, period: 10ms, budget: 1ms, gpu: {lane: Only, budget: 1ms, twin_budget: 6ms}}
+chains: [{name: Path, tasks: [Near, Far]}])"));
+  EXPECT_TRUE(analyse(table).schedulable());
+  EXPECT_NE(table.tasks[0].core, table.tasks[1].core);
+}
+
+TEST(Plan, GivesTheNearestPlanWhereNoneHolds) {
+  const model::Table table = planned(draft(R"(
+tasks: [{name: A, period: 2ms, budget: 1500us}, {name: B, period: 2ms, budget: 1500us}])"));
+  EXPECT_TRUE(contains(explain(table, analyse(table)).text(), "core 0 is overloaded"));
+}
+
+TEST(Plan, OrdersRunnablesAlongTheirChains) {
+  const auto example = [](const char* name) {
+    return takt::testing::source_path("config/examples") / name;
+  };
+  model::Table open =
+      testing::load({example("wiper.yaml"), example("wiper_timing.yaml")}, model::Stage::to_plan);
+  std::ranges::reverse(open.components);
+  const model::Table table = planned(open);
+  EXPECT_TRUE(analyse(table).schedulable());
+  EXPECT_EQ(runnables_of(*find_named(table.tasks, "Task_20ms")),
+            "Stalk.Debounce RainSensor.Sample WipeLogic.Decide ");
+  EXPECT_EQ(analyse(table).chains[0].reaction, 20ms + 1600us + 1200us);
+}
+
+TEST(Plan, KeepsSharedStateInOneTaskAndSpreadsItsSlowRunnables) {
+  const model::Table table = planned(draft(R"(
+components:
+  - name: Mixed
+    runnables:
+      - {name: Fast, period: 2ms, budget: 500us}
+      - {name: Slow, period: 4ms, budget: 1200us}
+      - {name: Slower, period: 8ms, budget: 1200us})"));
+  ASSERT_EQ(table.tasks.size(), 1U);
+  EXPECT_EQ(table.tasks[0].period, 2ms);
+  EXPECT_EQ(analyse(table).normal.tasks[0].response, 1700us);
+}
+
+TEST(Plan, KeepsTheReleasesOfARunnableWithAnOffset) {
+  const model::Table table = planned(draft(R"(
+components: [{name: Late, runnables: [{name: Run, period: 10ms, offset: 13ms, budget: 4ms}]}])"));
+  EXPECT_EQ(table.tasks[0].period, 10ms);
+  EXPECT_EQ(table.tasks[0].offset, 3ms);
+  EXPECT_EQ(table.components[0].runnables[0].offset, 10ms);
+}
+
+TEST(Plan, AddsARunnableToTheTaskThatHoldsItsState) {
+  model::Table open = draft(R"(
+default_budget: 100us
+components: [{name: Part, runnables: [Mapped, {name: Open, period: 20ms}]}]
+tasks: [{name: Main, period: 10ms, runnables: [Part.Mapped]}])");
+  EXPECT_EQ(runnables_of(planned(open).tasks.at(0)), "Part.Mapped Part.Open ");
+  open.components[0].runnables[1].period = 15ms;
+  EXPECT_TRUE(contains(plan(open).error().text(), "'Part.Open' must share the task 'Main'"));
+}
+
+TEST(Plan, TakesBudgetsFromARunWithAMargin) {
+  const model::Table open = draft(R"(
+lanes: [{name: Only, priority: 1}]
+tasks:
+  - {name: Plain, period: 10ms}
+  - {name: Kernel, period: 10ms, gpu: {lane: Only}}
+  - {name: Twin, period: 10ms, budget: 1ms, gpu: {lane: Only, budget: 1ms}})");
+  EXPECT_TRUE(contains(plan(open).error().text(), "task 'Plain' has no CPU time"));
+  const model::Table table =
+      planned(open, {{{"Plain", 1000001ns}, {"Kernel", 100us, 2ms}, {"Twin", 3ms}}, 0.2});
+  EXPECT_EQ(table.tasks[0].budget, 1201us);
+  EXPECT_EQ(table.tasks[1].gpu.value_or(model::GpuWork()).budget, 2400us);
+  EXPECT_EQ(table.tasks[2].gpu.value_or(model::GpuWork()).twin_budget, 3600us);
+  EXPECT_EQ(table.tasks[2].budget, 1ms);
+  EXPECT_TRUE(contains(plan(open, {{{"Plan", 1ms}}}).error().text(), "did you mean 'Plain'"));
+}
+
+}  // namespace
+}  // namespace takt::analysis

@@ -1,0 +1,182 @@
+#include "scheduler/analysis/problem.hpp"
+
+#include <cmath>
+
+namespace takt::analysis {
+namespace {
+
+// Below the limits of `analyse`, so that a plan never counts on more than a check will find.
+constexpr std::int64_t planning_job_limit = 100'000;
+constexpr std::int64_t planning_chain_steps = 2'000;
+
+constexpr Duration shortest_deadline = std::chrono::microseconds(1);
+
+Duration excess(Duration time, std::optional<Duration> limit) {
+  return std::max(time - limit.value_or(unbounded), Duration::zero());
+}
+
+}  // namespace
+
+Duration Candidate::response(std::size_t task) const {
+  return std::max(responses.front().of(task), responses.back().of(task));
+}
+
+Problem::Problem(const model::Table& table)
+    : table_(&table), workloads_{workload_of(table, Gpu::present)}, on_chain_(table.tasks.size()) {
+  if (uses_gpu(workloads_.front())) workloads_.push_back(workload_of(table, Gpu::lost));
+  for (const model::Chain& chain : table.chains) {
+    const std::vector<Stage>& stages = chains_.emplace_back(stages_of(table, chain));
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+      on_chain_[stages[i].task] = true;
+      if (i > 0 && stages[i - 1].task != stages[i].task) {
+        links_.push_back({stages[i - 1], stages[i]});
+      }
+    }
+  }
+}
+
+double Problem::load(std::size_t task) const {
+  const Duration period = table_->tasks[task].period;
+  return std::max(workloads_.front()[task].cpu.load(period),
+                  workloads_.back()[task].cpu.load(period));
+}
+
+Candidate Problem::evaluate(Placements placements) {
+  // Fallbacks run at the deadlines, which are still to be chosen. The bounds hold wherever they
+  // are.
+  const std::int64_t job_limit = has_fallback_budgets(workloads_.front())
+                                     ? 0
+                                     : std::min(planning_job_limit, exact_job_limit(*table_));
+  Candidate candidate{.placements = std::move(placements)};
+  for (const Workload& workload : workloads_) {
+    steps_ += candidate.responses.emplace_back(workload, table_->cores, job_limit)
+                  .update(candidate.placements);
+  }
+  judge(candidate);
+  return candidate;
+}
+
+Candidate Problem::evaluate(Placements placements, const Candidate& base) {
+  std::vector<int> changed;
+  for (std::size_t i = 0; i < placements.size(); ++i) {
+    const Placement& now = placements[i];
+    const Placement& was = base.placements[i];
+    if (now.core == was.core && now.offset == was.offset && now.priority == was.priority) continue;
+    for (const int core : {now.core, was.core}) {
+      if (std::ranges::count(changed, core) == 0) changed.push_back(core);
+    }
+  }
+  Candidate candidate{.placements = std::move(placements), .responses = base.responses};
+  for (Responses& responses : candidate.responses) {
+    steps_ += responses.update(candidate.placements, changed);
+  }
+  judge(candidate);
+  return candidate;
+}
+
+void Problem::judge(Candidate& candidate) {
+  Placements& placements = candidate.placements;
+  Cost& cost = candidate.cost;
+  for (const Workload& workload : workloads_) {
+    for (const double load : core_loads(workload, placements, table_->cores)) {
+      cost.overload_ppm += std::llround(std::clamp(load - 1, 0.0, 1e6) * 1e6);
+    }
+  }
+  for (std::size_t i = 0; i < placements.size(); ++i) {
+    const model::Task& task = table_->tasks[i];
+    const Duration response = candidate.response(i);
+    if (on_chain_[i] && !task.deadline) {
+      placements[i].deadline = std::min(std::max(response, shortest_deadline), task.period);
+    }
+    // One starving task must not hide how the others fare.
+    const Duration late = excess(response, placements[i].deadline);
+    cost.lateness = capped_sum(cost.lateness, std::min(late, capped_product(100, task.period)));
+  }
+  for (std::size_t i = 0; i < chains_.size(); ++i) {
+    const model::Chain& chain = table_->chains[i];
+    const Latency latency = latency_of(chains_[i], placements, planning_chain_steps);
+    cost.over_limits = capped_sum(cost.over_limits, excess(latency.reaction, chain.max_reaction) +
+                                                        excess(latency.age, chain.max_age));
+    cost.reactions = capped_sum(cost.reactions, latency.reaction);
+    steps_ += 8 * latency.steps;
+  }
+  steps_ += 4 * std::ssize(placements) + table_->cores;
+}
+
+void Problem::shift(Placements& placements, std::size_t task, Duration by) const {
+  if (table_->tasks[task].offset) return;
+  // A task with slower runnables is back in step only after a whole cycle of them.
+  const TaskLoad& load = workloads_.front()[task];
+  const Duration cycle = capped_product(load.cpu.cycle(), load.period);
+  const Duration range = cycle <= std::chrono::seconds(1) ? cycle : load.period;
+  placements[task].offset = wrapped(placements[task].offset + by, range);
+}
+
+void Problem::pull(Placements& placements, std::span<const Tie> ties,
+                   std::span<const std::size_t> anchors) const {
+  std::vector<bool> settled(placements.size());
+  for (std::size_t i = 0; i < settled.size(); ++i) settled[i] = table_->tasks[i].offset.has_value();
+  for (const std::size_t task : anchors) settled[task] = true;
+  const auto spread = [&] {
+    for (bool moved = true; moved;) {
+      moved = false;
+      for (const auto& [link, gap] : ties) {
+        const std::size_t writer = link->writer.task;
+        const std::size_t reader = link->reader.task;
+        if (settled[writer] == settled[reader]) continue;
+        const Duration missing = gap - link->gap(placements);
+        settled[writer] ? shift(placements, reader, missing) : shift(placements, writer, -missing);
+        moved = settled[writer] = settled[reader] = true;
+      }
+    }
+  };
+  spread();
+  for (const Tie& tie : ties) {
+    if (settled[tie.link->writer.task]) continue;
+    settled[tie.link->writer.task] = true;
+    spread();
+  }
+}
+
+void Problem::rank(Placements& placements, std::span<const std::size_t> order) const {
+  const std::vector<model::Task>& tasks = table_->tasks;
+  std::vector<std::int64_t> ceiling(order.size() + 1, unbounded.count());
+  for (std::size_t i = order.size(); i-- > 0;) {
+    ceiling[i] = tasks[order[i]].priority.value_or(ceiling[i + 1]);
+  }
+  // Among equal deadlines nothing beats first come, first served, and a host has few priorities.
+  const auto alike = [&](std::size_t a, std::size_t b) {
+    const auto plain = [&](std::size_t i) {
+      return !on_chain_[i] && !tasks[i].priority && !tasks[i].gpu;
+    };
+    return plain(a) && plain(b) && tasks[a].relative_deadline() == tasks[b].relative_deadline();
+  };
+  std::int64_t priority = ceiling.front() == 1 ? -1 : 0;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    if (i == 0 || !alike(order[i - 1], order[i])) ++priority;
+    priority = tasks[order[i]].priority.value_or(std::min(priority, ceiling[i]));
+    placements[order[i]].priority = priority;
+  }
+}
+
+void Problem::relax_deadlines(Placements& placements) const {
+  std::vector<Duration> room(placements.size(), unbounded);
+  for (const std::vector<Stage>& stages : chains_) {
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+      if (stages[i].hands_over) continue;
+      Duration gap{};
+      if (i + 1 < stages.size()) {
+        const Link link{stages[i], stages[i + 1]};
+        gap = wrapped(link.gap(placements), link.step());
+      }
+      room[stages[i].task] = std::min(room[stages[i].task], gap);
+    }
+  }
+  for (std::size_t i = 0; i < placements.size(); ++i) {
+    const model::Task& task = table_->tasks[i];
+    placements[i].deadline =
+        task.deadline.value_or(std::min(placements[i].deadline + room[i], task.period));
+  }
+}
+
+}  // namespace takt::analysis

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <compare>
+#include <span>
+
+#include "scheduler/analysis/chains.hpp"
+#include "scheduler/analysis/responses.hpp"
+
+namespace takt::analysis {
+
+/// Compared in this order: a plan that holds always beats one that does not.
+struct Cost {
+  std::int64_t overload_ppm = 0;
+  Duration lateness{};
+  Duration over_limits{};
+  Duration reactions{};
+
+  auto operator<=>(const Cost&) const = default;
+  [[nodiscard]] bool holds() const { return *this == Cost{.reactions = reactions}; }
+};
+
+struct Candidate {
+  Placements placements;
+  std::vector<Responses> responses;  ///< With the GPU and, if it is used, without.
+  Cost cost;
+
+  [[nodiscard]] Duration response(std::size_t task) const;
+};
+
+/// Two stages in a row of a chain, in different tasks.
+struct Link {
+  Stage writer;
+  Stage reader;
+
+  /// Shifting either task by this changes nothing between the two.
+  [[nodiscard]] Duration step() const { return common_divisor(writer.period, reader.period); }
+  [[nodiscard]] Duration gap(const Placements& placements) const {
+    return reader.read(placements) - writer.read(placements) - writer.delay(placements);
+  }
+};
+
+/// A link, and the gap that it shall have.
+struct Tie {
+  const Link* link;
+  Duration gap;
+};
+
+/// What may be chosen for a table, how to change it, and what a choice is worth.
+class Problem {
+ public:
+  /// `table` must outlive this.
+  explicit Problem(const model::Table& table);
+
+  [[nodiscard]] const model::Table& table() const { return *table_; }
+  [[nodiscard]] const std::vector<Link>& links() const { return links_; }
+  [[nodiscard]] bool on_chain(std::size_t task) const { return on_chain_[task]; }
+  /// The greater of those with and without the GPU.
+  [[nodiscard]] double load(std::size_t task) const;
+  [[nodiscard]] Duration longest_job(std::size_t task) const {
+    return workloads_.front()[task].cpu.most();
+  }
+  /// A measure of the work done so far. Unlike a clock, it is the same on every host.
+  [[nodiscard]] std::int64_t steps() const { return steps_; }
+
+  /// Also cuts the open deadlines of tasks on a chain to their response times.
+  Candidate evaluate(Placements placements);
+  /// As above, and analyses only the cores that differ from `base`.
+  Candidate evaluate(Placements placements, const Candidate& base);
+
+  /// Does nothing to an offset that the user fixed.
+  void shift(Placements& placements, std::size_t task, Duration by) const;
+  /// Shifts tasks, outwards from `anchors`, until the ties have their gaps. A tie that closes a
+  /// circle is left as it falls.
+  void pull(Placements& placements, std::span<const Tie> ties,
+            std::span<const std::size_t> anchors) const;
+  /// Numbers the open priorities of tasks that share a core, given from the lowest to the highest.
+  void rank(Placements& placements, std::span<const std::size_t> order) const;
+  /// Lengthens open deadlines as far as no chain gets longer.
+  void relax_deadlines(Placements& placements) const;
+
+ private:
+  void judge(Candidate& candidate);
+
+  const model::Table* table_;
+  std::vector<Workload> workloads_;
+  std::vector<std::vector<Stage>> chains_;
+  std::vector<Link> links_;
+  std::vector<bool> on_chain_;
+  std::int64_t steps_ = 0;
+};
+
+}  // namespace takt::analysis

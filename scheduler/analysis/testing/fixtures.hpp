@@ -1,0 +1,22 @@
+#pragma once
+
+#include "config/loader/load.hpp"
+#include "platform/testing/files.hpp"
+
+namespace takt::analysis::testing {
+
+/// Throws the loader's errors, which fails the test.
+inline model::Table load(const std::vector<std::filesystem::path>& paths,
+                         model::Stage stage = model::Stage::to_run) {
+  Diagnostics warnings;
+  Result<model::Table> table = loader::load_table(paths, {.stage = stage}, warnings);
+  if (!table) throw std::runtime_error(table.error().text());
+  return std::move(*table);
+}
+
+inline model::Table parse(const std::string& yaml, model::Stage stage = model::Stage::to_run) {
+  const takt::testing::ScratchFolder folder;
+  return load({folder.write("table.yaml", "ecu: Test" + yaml)}, stage);
+}
+
+}  // namespace takt::analysis::testing

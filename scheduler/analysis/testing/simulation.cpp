@@ -1,0 +1,263 @@
+#include "scheduler/analysis/testing/simulation.hpp"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+
+#include "platform/core/names.hpp"
+
+namespace takt::analysis::testing {
+namespace {
+
+using Ticks = std::int64_t;
+constexpr Duration tick = std::chrono::microseconds(1);
+
+Ticks ticks(std::optional<Duration> time) { return time.value_or(Duration::zero()) / tick; }
+
+struct Piece {
+  bool gpu;
+  Ticks left;
+};
+
+struct Thread {
+  std::deque<Piece> pieces;
+  Ticks release = 0;
+  std::pair<Ticks, int> queued;  ///< When it joined the queue of its core or lane; table order.
+};
+
+/// One runnable of one chain. Its values are the times at which the chain's first stage read.
+struct Relay {
+  const model::Task* task;
+  const model::Runnable* runnable;
+  bool follows_in_job;
+  Ticks pending = -1;
+  Ticks published = -1;
+};
+
+class Simulation {
+ public:
+  Simulation(const model::Table& table, Dice* dice)
+      : table_(table), dice_(dice), threads_(table.tasks.size()) {
+    seen_.responses.resize(table.tasks.size());
+    seen_.reactions.resize(table.chains.size());
+    seen_.ages.resize(table.chains.size());
+    for (const model::Chain& chain : table.chains) chains_.push_back(relays_of(chain));
+  }
+
+  Observed run(Duration length) && {
+    for (now_ = 0; now_ < ticks(length); ++now_) {
+      for (std::size_t i = 0; i < chains_.size(); ++i) pass_data(i);
+      dispatch();
+      Thread* on_gpu = next_on_gpu();
+      std::vector<Thread*> running{on_gpu};
+      // The dispatcher runs its fallbacks on core 0.
+      for (int core = fallback_left_ > 0 ? 1 : 0; core < table_.cores; ++core) {
+        running.push_back(next_on_core(core));
+      }
+      if (fallback_left_ > 0) --fallback_left_;
+      for (Thread* thread : running) {
+        if (thread != nullptr) advance(*thread);
+      }
+    }
+    return seen_;
+  }
+
+ private:
+  [[nodiscard]] std::vector<Relay> relays_of(const model::Chain& chain) const {
+    std::vector<Relay> relays;
+    for (const model::Reference& name : chain.runnables) {
+      const model::Task* task = find_named(table_.tasks, name.component);
+      const model::Runnable* runnable = model::find_runnable(table_, name);
+      const bool follows =
+          !relays.empty() && relays.back().task == task && relays.back().runnable < runnable;
+      relays.push_back({task, runnable, follows});
+    }
+    return relays;
+  }
+
+  /// Whether the task, or one of its runnables, is released at `time`.
+  static bool due(const model::Task& task, const model::Runnable* runnable, Ticks time) {
+    time -= ticks(task.offset) + (runnable != nullptr ? ticks(runnable->offset) : 0);
+    return time >= 0 && time % ticks(runnable != nullptr ? runnable->period : task.period) == 0;
+  }
+
+  void pass_data(std::size_t chain) {
+    std::vector<Relay>& relays = chains_[chain];
+    for (Relay& relay : relays) {
+      if (!due(*relay.task, relay.runnable, now_ - ticks(relay.task->deadline))) continue;
+      if (&relay == &relays.back() && relay.published >= 0) {
+        seen_.ages[chain] = std::max(seen_.ages[chain], (now_ - relay.pending) * tick);
+        seen_.reactions[chain] = std::max(seen_.reactions[chain], (now_ - relay.published) * tick);
+      }
+      relay.published = relay.pending;
+    }
+    for (std::size_t i = 0; i < relays.size(); ++i) {
+      Relay& relay = relays[i];
+      if (!due(*relay.task, relay.runnable, now_)) continue;
+      relay.pending = i == 0                 ? now_
+                      : relay.follows_in_job ? relays[i - 1].pending
+                                             : relays[i - 1].published;
+    }
+  }
+
+  /// Mostly the whole budget, since that is where bounds are tight.
+  Ticks within(Ticks budget) {
+    return dice_ == nullptr || dice_->between(0, 3) != 0 ? budget : dice_->between(0, budget);
+  }
+
+  /// None, all or some.
+  Ticks take_from(Ticks& left) {
+    const Ticks part = std::clamp<Ticks>(dice_->between(-left, 2 * left), 0, left);
+    left -= part;
+    return part;
+  }
+
+  std::deque<Piece> pieces_of(const model::Task& task) {
+    Ticks cpu = ticks(table_.overhead);
+    for (const model::Runnable& runnable : find_named(table_.components, task.name)->runnables) {
+      if (due(task, &runnable, now_)) cpu += within(ticks(runnable.budget));
+    }
+    std::deque<Piece> pieces;
+    if (task.gpu) {
+      Ticks gpu = within(ticks(task.gpu->budget));
+      for (int slices = task.gpu->slices.value_or(1); slices > 0; --slices) {
+        pieces.push_back({false, take_from(cpu)});
+        pieces.push_back({true, slices == 1 ? gpu : take_from(gpu)});
+      }
+    }
+    pieces.push_back({false, cpu});
+    std::erase_if(pieces, [](const Piece& piece) { return piece.left == 0; });
+    return pieces;
+  }
+
+  /// Fallbacks come before releases, and hold them back on every core.
+  void dispatch() {
+    for (std::size_t i = 0; i < threads_.size(); ++i) {
+      const model::Task& task = table_.tasks[i];
+      for (const model::Runnable& runnable : table_.components[i].runnables) {
+        if (!due(task, &runnable, now_ - ticks(task.deadline))) continue;
+        fallback_left_ += within(ticks(runnable.fallback_budget));
+      }
+      if (!due(task, nullptr, now_) || !threads_[i].pieces.empty()) continue;
+      threads_[i] = {pieces_of(task), now_, {now_, static_cast<int>(i)}};
+    }
+    if (fallback_left_ == 0) dispatched_ = now_;
+  }
+
+  /// `priority_of` gives none for a task that does not compete.
+  template <class PriorityOf>
+  Thread* most_urgent(bool gpu, PriorityOf priority_of) {
+    Thread* best = nullptr;
+    std::int64_t best_priority = 0;
+    for (std::size_t i = 0; i < threads_.size(); ++i) {
+      Thread& thread = threads_[i];
+      if (thread.pieces.empty() || thread.pieces.front().gpu != gpu) continue;
+      const std::optional<std::int64_t> priority = priority_of(table_.tasks[i]);
+      if (!priority || thread.release > dispatched_) continue;
+      if (best == nullptr || *priority > best_priority ||
+          (*priority == best_priority && thread.queued < best->queued)) {
+        best = &thread;
+        best_priority = *priority;
+      }
+    }
+    return best;
+  }
+
+  Thread* next_on_core(int core) {
+    return most_urgent(false, [&](const model::Task& task) {
+      return task.core == core ? task.priority : std::nullopt;
+    });
+  }
+
+  Thread* next_on_gpu() {
+    if (block_left_ == 0) {
+      block_owner_ = most_urgent(true, [&](const model::Task& task) -> std::optional<std::int64_t> {
+        if (!task.gpu) return std::nullopt;
+        return find_named(table_.lanes, task.gpu->lane)->priority;
+      });
+      if (block_owner_ == nullptr) return nullptr;
+      const std::optional<model::GpuWork>& work = table_.tasks[block_owner_ - threads_.data()].gpu;
+      block_left_ = block_owner_->pieces.front().left;
+      if (work && work->block) block_left_ = std::min(block_left_, ticks(work->block));
+    }
+    --block_left_;
+    return block_owner_;
+  }
+
+  void advance(Thread& thread) {
+    if (--thread.pieces.front().left > 0) return;
+    thread.pieces.pop_front();
+    thread.queued.first = now_ + 1;
+    if (!thread.pieces.empty()) return;
+    Duration& longest = seen_.responses[&thread - threads_.data()];
+    longest = std::max(longest, (now_ + 1 - thread.release) * tick);
+  }
+
+  const model::Table& table_;
+  Dice* dice_;
+  std::vector<Thread> threads_;
+  std::vector<std::vector<Relay>> chains_;
+  Observed seen_;
+  Ticks now_ = 0;
+  Ticks dispatched_ = 0;
+  Ticks fallback_left_ = 0;
+  Ticks block_left_ = 0;
+  Thread* block_owner_ = nullptr;
+};
+
+/// A task, and a component of the same name with the task's runnables in their order.
+void add_random_task(model::Table& table, Dice& dice, bool gpu) {
+  constexpr std::array<Ticks, 6> periods = {12, 20, 24, 30, 40, 60};
+  const Ticks period = periods[dice.between(0, periods.size() - 1)];
+  const std::string name = "T" + std::to_string(table.tasks.size());
+  model::Task task{.name = name,
+                   .period = period * tick,
+                   .offset = dice.between(0, 2 * period) * tick,
+                   .deadline = std::min(period, dice.between(period / 2, 2 * period)) * tick,
+                   .priority = dice.between(0, 3),
+                   .core = static_cast<int>(dice.between(0, table.cores - 1))};
+  model::Component component{.name = name, .type = name};
+  for (std::int64_t i = 0, count = dice.between(1, 3); i < count; ++i) {
+    const std::int64_t every = i == 0 ? 1 : dice.between(1, 3);
+    component.runnables.push_back(
+        {.name = "R" + std::to_string(i),
+         .period = every * task.period,
+         .offset = dice.between(0, i == 0 ? 0 : every) * task.period,
+         .budget = dice.between(1, period / 10) * tick,
+         .fallback_budget = (gpu && dice.between(0, 15) == 0 ? 1 : 0) * tick});
+    task.runnables.push_back({name, component.runnables.back().name});
+  }
+  if (gpu && dice.between(0, 2) != 0) {
+    model::GpuWork work{.lane = table.lanes[dice.between(0, 2)].name,
+                        .budget = dice.between(1, period / 4) * tick};
+    if (dice.between(0, 3) != 0) work.block = dice.between(1, 4) * tick;
+    work.slices = static_cast<int>(dice.between(1, 3));
+    task.gpu = work;
+  }
+  table.tasks.push_back(std::move(task));
+  table.components.push_back(std::move(component));
+}
+
+}  // namespace
+
+model::Table random_table(Dice& dice, bool gpu) {
+  model::Table table{.ecu = "Random",
+                     .cores = static_cast<int>(dice.between(1, 2)),
+                     .overhead = dice.between(0, 3) / 3 * tick};
+  for (const char* name : {"A", "B", "C"}) table.lanes.push_back({name, dice.between(0, 3)});
+  for (std::int64_t i = dice.between(2, 5); i > 0; --i) add_random_task(table, dice, gpu);
+  for (const char* name : {"First", "Second"}) {
+    model::Chain& chain = table.chains.emplace_back(model::Chain{.name = name});
+    for (std::int64_t i = dice.between(1, 4); i > 0; --i) {
+      const auto& names = table.tasks[dice.between(0, std::ssize(table.tasks) - 1)].runnables;
+      chain.runnables.push_back(names[dice.between(0, std::ssize(names) - 1)]);
+    }
+  }
+  return table;
+}
+
+Observed simulate(const model::Table& table, Duration length, Dice* dice) {
+  return Simulation(table, dice).run(length);
+}
+
+}  // namespace takt::analysis::testing

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "scheduler/analysis/testing/tables.hpp"
+
+namespace takt::analysis::testing {
+
+/// A complete table in whole microseconds, with equal priorities and several rates in a task.
+/// With `gpu` it also has lanes, blocks, slices and fallbacks.
+model::Table random_table(Dice& dice, bool gpu);
+
+/// The longest of each that a run showed.
+struct Observed {
+  std::vector<Duration> responses;
+  std::vector<Duration> reactions;
+  std::vector<Duration> ages;
+};
+
+/// Runs a table one microsecond at a time and passes time stamps along its chains. It shares no
+/// code with the analysis. With `dice`, jobs take random times within their budgets, split at
+/// random around their GPU work, and fallbacks run at random.
+Observed simulate(const model::Table& table, Duration length, Dice* dice);
+
+}  // namespace takt::analysis::testing
