@@ -61,10 +61,12 @@ void sift_points(const Sift& job, Workspace& workspace) {
 }
 
 void count_points(const Scan& job, Workspace& workspace) {
+  const Bounds bounds = job.bounds;  // A copy can stay in registers.
   for (std::uint32_t i = 0; i < workspace.kept; i += lanes) {
     const Vector x = hn::LoadU(floats, &workspace.x[i]);
     const Vector y = hn::LoadU(floats, &workspace.y[i]);
-    const auto near = contains(job.bounds, x, y);
+    auto near = hn::FirstN(floats, 0);
+    for (const Box& box : bounds.boxes) near = hn::Or(near, contains(box, x, y));
     if (hn::AllFalse(floats, near)) continue;
     std::array<float, lanes> xs;
     std::array<float, lanes> ys;
@@ -85,10 +87,12 @@ namespace takt::corridor {
 HWY_EXPORT(sift_points);
 HWY_EXPORT(count_points);
 
-Box bounds_of(const Corridor& corridor) noexcept {
-  // Laid along the chord from end to end, the box is narrow in all but sharp bends.
-  Frame chord = corridor.stations[0];
-  const Xy end = corridor.stations[std::max(corridor.count - 1, 0)].origin;
+namespace {
+
+/// Around the stations from `first` to `last`, and laid along their chord to keep it narrow.
+Box box_around(const Corridor& corridor, int first, int last) {
+  Frame chord = corridor.stations[first];
+  const Xy end = corridor.stations[last].origin;
   const float length_m = std::hypot(end.x - chord.origin.x, end.y - chord.origin.y);
   if (length_m > 0) {
     chord.cos = (end.x - chord.origin.x) / length_m;
@@ -96,7 +100,7 @@ Box bounds_of(const Corridor& corridor) noexcept {
   }
   Xy low{};
   Xy high{};
-  for (int i = 0; i < corridor.count; ++i) {
+  for (int i = first; i <= last; ++i) {
     const Frame& station = corridor.stations[i];
     const Xy centre = chord.local(station.origin);
     const float cos = std::abs(chord.cos * station.cos + chord.sin * station.sin);
@@ -108,6 +112,18 @@ Box bounds_of(const Corridor& corridor) noexcept {
   }
   chord.origin = chord.global({(low.x + high.x) / 2, (low.y + high.y) / 2});
   return {chord, (high.x - low.x) / 2, (high.y - low.y) / 2};
+}
+
+}  // namespace
+
+Bounds bounds_of(const Corridor& corridor) noexcept {
+  Bounds bounds;
+  const int parts = bounds.boxes.size();
+  const int last = std::max(corridor.count - 1, 0);
+  for (int i = 0; i < parts; ++i) {
+    bounds.boxes[i] = box_around(corridor, last * i / parts, last * (i + 1) / parts);
+  }
+  return bounds;
 }
 
 void sift(const Sift& job, Workspace& workspace) noexcept {

@@ -35,10 +35,21 @@ struct Sift {
   }
 };
 
+/// Boxes that together cover a corridor. They spare most points the search for their place.
+struct Bounds {
+  std::array<Box, 4> boxes;
+
+  [[nodiscard]] TAKT_HOST_DEVICE bool contains(Xy point) const {
+    bool inside = false;
+    for (const Box& box : boxes) inside = inside || box.contains(point);
+    return inside;
+  }
+};
+
 /// Counts the kept points in slices of a corridor. Distances are along it.
 struct Scan {
   Corridor corridor;  ///< In the cloud's frame.
-  Box bounds;         ///< Around the corridor; see `bounds_of`.
+  Bounds bounds;      ///< From `bounds_of`.
   float from_m = 0;   ///< The first slice begins here, and the result is measured from here.
   int bins = 0;       ///< Slices; at most `max_bins`.
   /// Fewer points than this in three slices in a row are noise.
@@ -74,8 +85,7 @@ struct Workspace {
   std::uint32_t finished_blocks;               ///< Likewise.
 };
 
-/// A box around a corridor, which spares most points the search for their place.
-Box bounds_of(const Corridor& corridor) noexcept;
+Bounds bounds_of(const Corridor& corridor) noexcept;
 
 void sift(const Sift& job, Workspace& workspace) noexcept;
 /// The distance to the near edge of the first obstacle's slice, or `nothing_m`.

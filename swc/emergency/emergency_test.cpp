@@ -235,20 +235,29 @@ TEST(Target, TheClosedFormsAgreeWithSmallSteps) {
   }
 }
 
+/// A tracked car leads, and then turns off before an obstacle that only the lidar sees.
+/// Returns the last gap.
+double stop_behind_a_leader(Lane* lane) {
+  Road road(12, {{.gap_m = 20, .tracked = false}, {.gap_m = 5, .speed_mps = 12}}, lane);
+  road.curvature_per_m = 0.02;
+  road.barrier_m = 2;
+  road.run(0.2);
+  EXPECT_FALSE(road.request.brake);
+  road.others.pop_back();
+  road.run(2.1);
+  expect_avoided(road);
+  EXPECT_EQ(road.speed_mps, 0);
+  return road.least_gap_m;
+}
+
+TEST(Emergency, TellsAStandingObstacleFromTheCarAhead) {
+  EXPECT_LT(stop_behind_a_leader(nullptr), 5);
+}
+
 TEST(EmergencyOnGpu, StopsWhereTheCpuDoes) {
   const testing::TestLane gpu;
   if (gpu.lane() == nullptr) GTEST_SKIP() << gpu.why_not();
-  std::vector<double> gaps_m;
-  for (Lane* lane : std::initializer_list<Lane*>{nullptr, gpu.lane()}) {
-    Road road(12, {{.gap_m = 24, .tracked = false}, {.gap_m = 10, .speed_mps = 14}}, lane);
-    road.curvature_per_m = 0.02;
-    road.barrier_m = 2;
-    road.run(2.6);
-    expect_avoided(road);
-    EXPECT_EQ(road.speed_mps, 0);
-    gaps_m.push_back(road.least_gap_m);
-  }
-  EXPECT_NEAR(gaps_m[0], gaps_m[1], corridor::bin_m);
+  EXPECT_NEAR(stop_behind_a_leader(gpu.lane()), stop_behind_a_leader(nullptr), corridor::bin_m);
 }
 
 }  // namespace
