@@ -2,3 +2,4 @@ takt_library(plant
   SOURCES car.cpp lidar.cpp outcome.cpp plant.cpp road.cpp scenario.cpp table_file.cpp
           track.cpp traffic.cpp
   PUBLIC takt::messages PRIVATE takt::yaml)
+takt_test(plant LOGIC SOURCES files_test.cpp plant_test.cpp LIBRARIES takt::plant)
