@@ -92,7 +92,7 @@ void Road::sample_spline(const Track& track) {
 
 void Road::plan_speeds(double speed_limit_mps) {
   constexpr double lateral_mps2 = 4;
-  constexpr double speeding_up_mps2 = 2;
+  constexpr double speeding_up_mps2 = 3;
   constexpr double slowing_mps2 = 3;
   constexpr double steering_rate_radps = 0.35;  // A little under the car's.
 

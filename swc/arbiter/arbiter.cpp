@@ -54,17 +54,15 @@ void Arbiter::describe(Component<Arbiter>& c) {
   const auto command = c.output<Command>("Command");
 
   using Thresholds = Modes::Thresholds;
-  c.parameter("input_grace", &Arbiter::thresholds_, &Thresholds::input_grace).range(0, 10);
-  c.parameter("input_timeout", &Arbiter::thresholds_, &Thresholds::input_timeout).range(0, 10);
-  c.parameter("plan_timeout", &Arbiter::thresholds_, &Thresholds::plan_timeout).range(0, 10);
-  c.parameter("recovery", &Arbiter::thresholds_, &Thresholds::recovery).range(0, 60);
-  c.parameter("max_deviation", &Arbiter::max_deviation_m_).unit("m").range(0.1, 100);
-  c.parameter("stop_deceleration", &Arbiter::stop_deceleration_mps2_).unit("m/s2").range(1, 10);
-  c.parameter("max_steering_rate", &Arbiter::max_steering_rate_radps_)
-      .unit("rad/s")
-      .range(0.05, 10);
-  c.parameter("max_jerk", &Arbiter::max_jerk_mps3_).unit("m/s3").range(1, 1000);
-  c.parameter("throttle_pause", &Arbiter::throttle_pause_).range(0, 60);
+  c.parameter("InputGrace", &Arbiter::thresholds_, &Thresholds::input_grace).range(0, 10);
+  c.parameter("InputTimeout", &Arbiter::thresholds_, &Thresholds::input_timeout).range(0, 10);
+  c.parameter("PlanTimeout", &Arbiter::thresholds_, &Thresholds::plan_timeout).range(0, 10);
+  c.parameter("Recovery", &Arbiter::thresholds_, &Thresholds::recovery).range(0, 60);
+  c.parameter("MaxDeviation", &Arbiter::max_deviation_m_).unit("m").range(0.1, 100);
+  c.parameter("StopDeceleration", &Arbiter::stop_deceleration_mps2_).unit("m/s2").range(1, 10);
+  c.parameter("MaxSteeringRate", &Arbiter::max_steering_rate_radps_).unit("rad/s").range(0.05, 10);
+  c.parameter("MaxJerk", &Arbiter::max_jerk_mps3_).unit("m/s3").range(1, 1000);
+  c.parameter("ThrottlePause", &Arbiter::throttle_pause_).range(0, 60);
 
   c.runnable<&Arbiter::decide>("Decide")
       .reads(state, path, enable, plan, brake)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <takt/component.hpp>
 
 #include "swc/messages/body.hpp"
@@ -35,21 +36,21 @@ void Control::describe(Component<Control>& c) {
   const auto plan = c.output<Plan>("Plan");
   const auto experience = c.output<Experience>("Experience");
 
-  c.parameter("delay", &Control::delay_).range(0, 0.1);
-  c.parameter("steering_lag", &Control::steering_lag_).range(0.05, 1);
-  c.parameter("bias_time", &Control::bias_time_).range(0, 100);
-  c.parameter("position_weight", &Control::position_weight_).range(0, 1e6);
-  c.parameter("heading_weight", &Control::heading_weight_).range(0, 1e6);
-  c.parameter("steering_rate_weight", &Control::steering_rate_weight_).range(0, 1e6);
-  c.parameter("max_steering", &Control::max_steering_rad_).unit("rad").range(0.01, 1);
-  c.parameter("max_acceleration", &Control::limits_, &AccelLimits::speeding_up_mps2)
+  c.parameter("Delay", &Control::delay_).range(0, 0.1);
+  c.parameter("SteeringLag", &Control::steering_lag_).range(0.05, 1);
+  c.parameter("BiasTime", &Control::bias_time_).range(0, 100);
+  c.parameter("PositionWeight", &Control::position_weight_).range(0, 1e6);
+  c.parameter("HeadingWeight", &Control::heading_weight_).range(0, 1e6);
+  c.parameter("SteeringRateWeight", &Control::steering_rate_weight_).range(0, 1e6);
+  c.parameter("MaxSteering", &Control::max_steering_rad_).unit("rad").range(0.01, 1);
+  c.parameter("MaxAcceleration", &Control::limits_, &AccelLimits::speeding_up_mps2)
       .unit("m/s2")
       .range(0.1, 5);
-  c.parameter("max_deceleration", &Control::limits_, &AccelLimits::slowing_mps2)
+  c.parameter("MaxDeceleration", &Control::limits_, &AccelLimits::slowing_mps2)
       .unit("m/s2")
       .range(1, 12);
-  c.parameter("starts", &Control::starts_).range(1, 32);
-  c.parameter("max_iterations", &Control::max_iterations_).range(1, 100);
+  c.parameter("Starts", &Control::starts_).range(1, 32);
+  c.parameter("MaxIterations", &Control::max_iterations_).range(1, 100);
 
   c.runnable<&Control::track>("Track")
       .reads(state, path, actor)
@@ -59,6 +60,7 @@ void Control::describe(Component<Control>& c) {
 }
 
 Result<MpcConfig> Control::problem() const {
+  constexpr double steering_rate_radps = 0.4;
   return find_mpc_model("lagged_bicycle").map([&](const MpcModel* model) {
     return MpcConfig{.model = model,
                      .parameters = {{"lf", body::front_axle_m},
@@ -72,6 +74,7 @@ Result<MpcConfig> Control::problem() const {
                      .u_min = {-max_steering_rad_, -limits_.slowing_mps2},
                      .u_max = {max_steering_rad_, limits_.speeding_up_mps2},
                      .r_rate = {steering_rate_weight_, 0},
+                     .u_rate_max = {steering_rate_radps, std::numeric_limits<double>::infinity()},
                      .starts = starts_,
                      .max_iterations = max_iterations_,
                      .tolerance = 1e-3};
@@ -108,7 +111,9 @@ void Control::track(Tick tick, Sample<VehicleState> state, Sample<ReferencePath>
                     Sample<ActorWeights> actor, Plan& plan, Experience& experience) noexcept {
   if (!state || !path) return;
   VehicleState car = *state;
-  car.pose = dead_reckon(car, seconds(tick.now - state.captured()));
+  // The tyres put two lags between steering and course. Planning from where the car will be after
+  // them is what keeps a kinematic model stable at speed.
+  car.pose = dead_reckon(car, seconds(tick.now - state.captured()) + 2 * tyre_lag_s(car));
   const auto cursor = PathCursor::nearest(*path, car.pose);
   if (!cursor) return;
 
@@ -147,9 +152,11 @@ void Control::track(Tick tick, Sample<VehicleState> state, Sample<ReferencePath>
 void Control::estimate_steering_bias(const VehicleState& car, double elapsed_s) noexcept {
   constexpr double observable_mps = 2;  // Slower, the yaw rate says too little about the wheels.
   constexpr double most_rad = 0.1;
+  felt_steering_rad_ +=
+      (car.steering_rad - felt_steering_rad_) * elapsed_s / (elapsed_s + tyre_lag_s(car));
   if (bias_time_ == Duration::zero() || car.speed_mps < observable_mps) return;
   const double turning_rad = std::atan(body::wheelbase_m * car.yaw_rate_radps / car.speed_mps);
-  const double seen_rad = std::clamp(car.steering_rad - turning_rad, -most_rad, most_rad);
+  const double seen_rad = std::clamp(felt_steering_rad_ - turning_rad, -most_rad, most_rad);
   steering_bias_rad_ +=
       (seen_rad - steering_bias_rad_) * elapsed_s / (elapsed_s + seconds(bias_time_));
 }

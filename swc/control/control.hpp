@@ -47,8 +47,8 @@ class Control {
   Duration steering_lag_ = std::chrono::milliseconds(120);
   Duration bias_time_ = std::chrono::milliseconds(500);
   double position_weight_ = 100;
-  double heading_weight_ = 10;
-  double steering_rate_weight_ = 100;
+  double heading_weight_ = 1000;
+  double steering_rate_weight_ = 500;
   double max_steering_rad_ = 0.7;
   AccelLimits limits_;
   int starts_ = 3;
@@ -58,6 +58,7 @@ class Control {
   Graph* graph_ = nullptr;  ///< Null on the CPU path.
   /// The steering angle that does not turn the car: understeer, and any offset of the wheels.
   double steering_bias_rad_ = 0;
+  double felt_steering_rad_ = 0;  ///< The measured angle after the tyres' lag.
   std::array<double, (horizon + 1) * mpc_state_size> reference_{};
   std::array<double, 2 * horizon> guess_{};
 };

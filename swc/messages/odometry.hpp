@@ -1,14 +1,21 @@
 #pragma once
 
+#include <cmath>
+
 #include "swc/messages/body.hpp"
 #include "swc/messages/path.hpp"
 #include "swc/messages/vehicle.hpp"
 
 namespace takt::swc {
 
+/// The time constant with which the nominal car's yaw rate follows its steering.
+inline double tyre_lag_s(const VehicleState& car) noexcept {
+  return body::slip_rad_per_mps2 * std::abs(car.speed_mps);
+}
+
 /// How far the nominal car's rear tyres slip, towards the outside of the bend.
 inline double rear_slip_rad(const VehicleState& car) noexcept {
-  return body::slip_rad_per_mps2 * car.speed_mps * car.yaw_rate_radps;
+  return tyre_lag_s(car) * car.yaw_rate_radps;
 }
 
 /// Where the car will be after a short time at its present speed and yaw rate.
