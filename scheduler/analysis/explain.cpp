@@ -74,8 +74,10 @@ std::string describe_overload(const model::Table& table, double load, LoadOf loa
                      short_list(std::move(users)));
 }
 
-void explain_schedule(const model::Table& table, const Schedule& schedule, Gpu gpu,
+/// With the GPU lost, only what that makes worse is told again.
+void explain_schedule(const model::Table& table, const Schedule& schedule, const Schedule& normal,
                       Diagnostics& diagnostics) {
+  const Gpu gpu = &schedule == &normal ? Gpu::present : Gpu::lost;
   if (schedule.deadlines_met()) return;
   constexpr double full = 1 + 1e-9;
   const std::string prefix = gpu == Gpu::lost ? "with the GPU lost, " : "";
@@ -90,6 +92,7 @@ void explain_schedule(const model::Table& table, const Schedule& schedule, Gpu g
   }
   for (int core = 0; core < table.cores; ++core) {
     if (schedule.core_loads[core] <= full) continue;
+    if (gpu == Gpu::lost && schedule.core_loads[core] <= normal.core_loads[core]) continue;
     const auto part = [&](std::size_t i) {
       return table.tasks[i].core.value_or(0) == core ? workload[i].cpu.load(workload[i].period) : 0;
     };
@@ -99,6 +102,7 @@ void explain_schedule(const model::Table& table, const Schedule& schedule, Gpu g
   }
   for (std::size_t i = 0; i < table.tasks.size(); ++i) {
     if (!schedule.tasks[i].late()) continue;
+    if (gpu == Gpu::lost && schedule.tasks[i].response <= normal.tasks[i].response) continue;
     diagnostics.error(table.tasks[i].where, prefix + describe_miss(table, i, schedule.tasks[i]));
   }
 }
@@ -139,8 +143,8 @@ void explain_chain(const model::Table& table, const model::Chain& chain, const C
 
 Diagnostics explain(const model::Table& table, const Analysis& analysis) {
   Diagnostics diagnostics;
-  explain_schedule(table, analysis.normal, Gpu::present, diagnostics);
-  if (analysis.gpu_lost) explain_schedule(table, *analysis.gpu_lost, Gpu::lost, diagnostics);
+  explain_schedule(table, analysis.normal, analysis.normal, diagnostics);
+  if (analysis.gpu_lost) explain_schedule(table, *analysis.gpu_lost, analysis.normal, diagnostics);
   for (std::size_t i = 0; i < table.chains.size(); ++i) {
     explain_chain(table, table.chains[i], analysis.chains[i], diagnostics);
   }

@@ -179,6 +179,12 @@ class Grouping {
     bundle.load = share(budget, rhythm.period);
   }
 
+  /// A task that is mostly overhead costs more than it gains.
+  [[nodiscard]] double task_load(const Bundle& bundle) const {
+    return std::max(bundle.on_chain ? chain_task_load : plain_task_load,
+                    2 * share(table_.overhead, bundle.rhythm.period));
+  }
+
   /// Inside one job, data passes from runnable to runnable without waiting for a deadline.
   void merge_along_chains() {
     for (std::size_t writer = 0; writer < members_.size(); ++writer) {
@@ -186,7 +192,7 @@ class Grouping {
         const Bundle& a = bundles_[members_[writer].bundle];
         const Bundle& b = bundles_[members_[reader].bundle];
         if (a.members.empty() || a.rhythm != b.rhythm) continue;
-        if (a.load + b.load <= plain_task_load) merge(writer, reader);
+        if (a.load + b.load <= 2 * task_load(a)) merge(writer, reader);
       }
     }
   }
@@ -196,9 +202,8 @@ class Grouping {
     std::ranges::stable_sort(bundles, std::greater(), &Bundle::load);
     double load = 0;
     for (const Bundle& bundle : bundles) load += bundle.load;
-    const double wanted =
-        std::ceil(load / (bundles.front().on_chain ? chain_task_load : plain_task_load));
-    const auto count = std::clamp(wanted, 1.0, static_cast<double>(bundles.size()));
+    const double count = std::clamp(std::ceil(load / task_load(bundles.front())), 1.0,
+                                    static_cast<double>(bundles.size()));
     std::vector<Bundle> tasks(static_cast<std::size_t>(count), {.rhythm = bundles.front().rhythm});
     for (Bundle& bundle : bundles) {
       std::ranges::min_element(tasks, {}, &Bundle::load)->absorb(bundle);

@@ -31,7 +31,8 @@ ResponseBound::ResponseBound(const Workload& workload, const Placements& placeme
       const bool equal = placements[i].priority == placements[task].priority;
       const Duration jitter =
           other.gpu || equal ? jitter_of(other.cpu, responses[i], other.period) : Duration::zero();
-      ahead_.push_back({i, Obstacle::cpu, &other.cpu, other.period, jitter, equal && !gpu});
+      ahead_.push_back({i, Obstacle::cpu, &other.cpu, other.period, jitter});
+      if (equal && !gpu) ahead_.back().most_jobs = 1;
     }
     if (gpu && other.gpu) {
       const Demand& demand = other.gpu->demand;
@@ -44,7 +45,10 @@ ResponseBound::ResponseBound(const Workload& workload, const Placements& placeme
 
 void ResponseBound::add_gpu_rival(const GpuLoad& own, const GpuLoad& other, Rival rival) {
   if (other.priority >= own.priority) {
-    if (other.lane == own.lane) rival.slices = other.slices;
+    if (other.lane == own.lane) {
+      rival.most_jobs = own.slices;
+      rival.slices = other.slices;
+    }
     ahead_.push_back(rival);
     return;
   }
@@ -80,7 +84,9 @@ Duration ResponseBound::needed(Duration window) const {
 
 Duration ResponseBound::solve(std::int64_t& steps) const {
   double rival_load = 0;
-  for (const Rival& rival : ahead_) rival_load += rival.once ? 0 : rival.demand->load(rival.period);
+  for (const Rival& rival : ahead_) {
+    if (!rival.most_jobs) rival_load += rival.demand->load(rival.period);
+  }
   if (rival_load >= 1 - 1e-12) return unbounded;
 
   // Near full load the iteration crawls. Any window that holds what is needed in it is a bound,

@@ -34,11 +34,12 @@ class ResponseBound {
     const Demand* demand;
     Duration period;
     Duration jitter;
-    bool once = false;        ///< Only a job released earlier is ahead.
+    /// Under first come, first served, one of its jobs is ahead each time that the task queues.
+    std::optional<std::int64_t> most_jobs;
     std::int64_t slices = 0;  ///< Of a job on the same lane, each of which lets a block in.
 
     [[nodiscard]] std::int64_t jobs(Duration window) const {
-      return once ? 1 : releases_in(window + jitter, period);
+      return std::min(releases_in(window + jitter, period), most_jobs.value_or(unbounded.count()));
     }
   };
 

@@ -1,5 +1,6 @@
 #include "scheduler/analysis/responses.hpp"
 
+#include <bit>
 #include <map>
 
 #include "scheduler/analysis/core_schedule.hpp"
@@ -49,7 +50,7 @@ std::int64_t Responses::walk(const Placements& placements, int core,
       left_over.push_back(task);
     }
   }
-  constexpr std::int64_t steps_a_job = 8;
+  const auto steps_a_job = 4 + 2 * static_cast<std::int64_t>(std::bit_width(sources.size()));
   return steps_a_job * (part.jobs + std::ssize(sources)) + std::ssize(placements);
 }
 

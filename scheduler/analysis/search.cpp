@@ -9,8 +9,8 @@
 namespace takt::analysis {
 namespace {
 
-/// About two seconds. Small tables stop sooner, after `moves_per_task`.
-constexpr std::int64_t step_limit = 250'000'000;
+/// One to two seconds. Small tables stop sooner, after `moves_per_task`.
+constexpr std::int64_t step_limit = 300'000'000;
 constexpr std::int64_t moves_per_task = 8'000;
 
 /// How a first plan is built.
