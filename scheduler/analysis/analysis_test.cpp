@@ -225,6 +225,27 @@ chains:
   EXPECT_EQ(result.chains[0].reaction, 2 * (1000003ns + 2000003ns + 5000011ns) - 2ns);
 }
 
+TEST(Analysis, WarnsWhereAChainOfTasksHidesASlowRunnable) {
+  const model::Table table = parse(R"(
+components: [{name: Part, runnables: [{name: Rare, period: 50ms, budget: 1ms}]}]
+tasks: [{name: Main, period: 5ms, priority: 1, runnables: [Part.Rare]}]
+chains: [{name: Coarse, tasks: [Main]}, {name: Fine, runnables: [Part.Rare]}])");
+  EXPECT_EQ(analyse(table).chains[1].reaction, 55ms);
+  EXPECT_TRUE(contains(faults_of(table), "chain 'Coarse' counts task 'Main' at its own period"));
+}
+
+TEST(Analysis, WaitsOnItsOwnLaneForOneJobOfEachTaskASlice) {
+  const Analysis result = analyse(parse(R"(
+cores: 2
+lanes: [{name: Only, priority: 1}]
+tasks:
+  - {name: Quick, period: 10ms, priority: 1, core: 0, budget: 1ms, gpu: {lane: Only, budget: 1ms}}
+  - {name: Long, period: 100ms, priority: 1, core: 1, budget: 50ms,
+     gpu: {lane: Only, budget: 4ms, slices: 2}})"));
+  EXPECT_EQ(result.normal.tasks[0].response, 6ms);
+  EXPECT_EQ(result.normal.tasks[1].response, 56ms);
+}
+
 TEST(Analysis, NamesEveryMissingBudget) {
   const std::string missing = missing_budgets(parse(R"(
 lanes: [{name: Only, priority: 1}]

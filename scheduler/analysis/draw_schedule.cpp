@@ -82,7 +82,7 @@ class ScheduleChart {
     for (const auto& [style, meaning] : {std::pair{"window", "release to deadline"},
                                          {"run", "CPU, at full budget"},
                                          {"late", "CPU of a late task"},
-                                         {"gpu", "response bound with GPU work"},
+                                         {"gpu", "bound with GPU work"},
                                          {"fallback", "fallback"}}) {
       box(row_, x, x + 12, style, 4);
       text(x + 16, "", meaning);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "platform/core/names.hpp"
 #include "platform/core/units.hpp"
 #include "scheduler/analysis/analysis.hpp"
 #include "scheduler/analysis/chains.hpp"
@@ -124,6 +125,23 @@ std::string describe_path(const model::Table& table, const model::Chain& chain) 
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+/// A chain of tasks takes every job to pass its data on.
+void warn_of_slow_runnables(const model::Table& table, const model::Chain& chain,
+                            Diagnostics& diagnostics) {
+  for (const std::string& name : chain.tasks) {
+    const model::Task* task = find_named(table.tasks, name);
+    const auto slow = [&](const model::Reference& reference) {
+      const model::Runnable* runnable = model::find_runnable(table, reference);
+      return runnable != nullptr && runnable->period > task->period;
+    };
+    if (task == nullptr || std::ranges::none_of(task->runnables, slow)) continue;
+    diagnostics.warning(
+        chain.where, fmt::format("chain '{}' counts task '{}' at its own period, but some of its "
+                                 "runnables are slower; list the chain's 'runnables' instead",
+                                 chain.name, name));
+  }
+}
+
 void explain_chain(const model::Table& table, const model::Chain& chain, const ChainTiming& timing,
                    Diagnostics& diagnostics) {
   const auto compare = [&](const char* what, Duration time, std::optional<Duration> limit) {
@@ -147,6 +165,7 @@ Diagnostics explain(const model::Table& table, const Analysis& analysis) {
   if (analysis.gpu_lost) explain_schedule(table, *analysis.gpu_lost, analysis.normal, diagnostics);
   for (std::size_t i = 0; i < table.chains.size(); ++i) {
     explain_chain(table, table.chains[i], analysis.chains[i], diagnostics);
+    warn_of_slow_runnables(table, table.chains[i], diagnostics);
   }
   for (const model::Task& task : table.tasks) {
     if (!task.gpu || task.gpu->twin_budget) continue;

@@ -123,6 +123,22 @@ TEST(Plan, OrdersRunnablesAlongTheirChains) {
   EXPECT_EQ(analyse(table).chains[0].reaction, 20ms + 1600us + 1200us);
 }
 
+TEST(Plan, RunsHeavyBranchesOfAChainSideBySide) {
+  const model::Table table = planned(draft(R"(
+cores: 2
+components:
+  - name: Part
+    shared_state: false
+    runnables:
+      - {name: Root, period: 20ms, budget: 1ms}
+      - {name: Left, period: 20ms, budget: 1500us}
+      - {name: Right, period: 20ms, budget: 1500us}
+chains:
+  - {name: Left, runnables: [Part.Root, Part.Left]}
+  - {name: Right, runnables: [Part.Root, Part.Right]})"));
+  EXPECT_EQ(testing::total_reaction(table), 2 * 22500us);
+}
+
 TEST(Plan, KeepsSharedStateInOneTaskAndSpreadsItsSlowRunnables) {
   const model::Table table = planned(draft(R"(
 components:
