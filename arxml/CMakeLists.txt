@@ -1,2 +1,7 @@
-add_library(takt_arxml INTERFACE)
-add_library(takt::arxml ALIAS takt_arxml)
+find_package(pugixml REQUIRED)
+
+takt_library(arxml
+  SOURCES corpus.cpp node.cpp values.cpp reader.cpp read_component.cpp read_compositions.cpp
+          read_tasks.cpp read_timing.cpp read_types.cpp
+          output.cpp writer.cpp write_configuration.cpp write_types.cpp
+  PUBLIC takt::model PRIVATE pugixml::pugixml)

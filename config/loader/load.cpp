@@ -1,26 +1,206 @@
 #include "config/loader/load.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
+
+#include "arxml/writer.hpp"
 #include "config/loader/yaml_form.hpp"
+#include "config/yaml/value.hpp"
+#include "platform/core/names.hpp"
 #include "platform/core/text_file.hpp"
 
 namespace takt::loader {
+namespace {
 
-Result<model::Table> load_table(const std::vector<std::filesystem::path>& paths,
-                                const LoadOptions& options, Diagnostics& warnings) {
-  Diagnostics found;
-  model::Table table;
-  for (const auto& path : paths) {
-    const auto document = yaml::load(path);
-    document ? read_yaml(*document, table, found) : found.append(document.error());
-  }
-  if (!found.has_errors()) found.append(model::validate(table, options.stage));
-  if (found.has_errors()) return fail(found);
-  warnings.append(found);
-  return table;
+namespace fs = std::filesystem;
+
+enum class Format : std::uint8_t { unknown, arxml, yaml };
+
+Format format_of(const fs::path& path) {
+  std::string extension = path.extension();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  if (extension == ".arxml" || extension == ".xml") return Format::arxml;
+  return extension == ".yaml" || extension == ".yml" ? Format::yaml : Format::unknown;
 }
 
-Result<> save_table(const model::Table& table, const std::filesystem::path& path) {
-  return write_file(path, write_yaml(table));
+/// The files behind a command line, each once.
+class Sources {
+ public:
+  Sources(const std::vector<fs::path>& paths, Diagnostics& diagnostics) : found_(diagnostics) {
+    if (paths.empty()) found_.error({}, "no file was given");
+    for (const fs::path& path : paths) {
+      std::error_code ignored;
+      fs::is_directory(path, ignored) ? add_folder(path) : add_file(path);
+    }
+    // The file that names the ECU is the base, wherever it stands among its overlays.
+    std::stable_partition(yaml.begin(), yaml.end(), [&](const yaml::Document& document) {
+      return yaml::Value(document, found_)["ecu"].present();
+    });
+  }
+
+  std::vector<fs::path> arxml;
+  std::vector<yaml::Document> yaml;
+
+ private:
+  void add_file(const fs::path& path) {
+    std::error_code error;
+    const fs::path real = fs::canonical(path, error);
+    if (!error && !seen_.insert(real).second) return;
+    if (format_of(path) == Format::arxml) return arxml.push_back(path);
+    auto document = yaml::load(path);
+    if (!document) return found_.append(document.error());
+    yaml.push_back(std::move(*document));
+  }
+
+  void add_folder(const fs::path& folder) {
+    std::error_code error;
+    std::set<fs::path> files;
+    for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+      const fs::path& path = entry->path();
+      if (path.filename().string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (format_of(path) == Format::arxml && path.extension().string().size() > 4) {
+        files.insert(path);
+      }
+    }
+    if (error) return found_.error({folder}, "cannot read: " + error.message());
+    if (files.empty())
+      found_.error({folder}, "no .arxml file is in this folder; name YAML files one by one");
+    for (const fs::path& file : files) add_file(file);
+  }
+
+  Diagnostics& found_;
+  std::set<fs::path> seen_;
+};
+
+/// The ECU that the YAML files name. Tables of different ECUs are not merged.
+std::string ecu_in(const std::vector<yaml::Document>& documents, Diagnostics& diagnostics) {
+  std::string first;
+  for (const yaml::Document& document : documents) {
+    const yaml::Value ecu = yaml::Value(document, diagnostics)["ecu"];
+    const std::string name = ecu.is(yaml::Node::Kind::scalar) ? ecu.text().value_or("") : "";
+    if (first.empty()) first = name;
+    if (name.empty() || name == first) continue;
+    ecu.error(fmt::format("this is the table of '{}', but {} is that of '{}'", name,
+                          documents.front().file, first));
+  }
+  return first;
+}
+
+/// Vendors' idle and start-up tasks have no period, and nothing that takt would run.
+void drop_idle_tasks(model::Table& table, Diagnostics& diagnostics) {
+  std::erase_if(table.tasks, [&](const model::Task& task) {
+    if (task.period > Duration::zero() || !task.runnables.empty() ||
+        format_of(task.where.file) != Format::arxml) {
+      return false;
+    }
+    diagnostics.warning(task.where, "nothing activates this task periodically; it is left out");
+    return true;
+  });
+}
+
+/// Not validated. Fails if a file cannot be read, since the rest would then be judged wrongly.
+Result<arxml::Contents> merge(const std::vector<fs::path>& paths, const std::string& ecu) {
+  Diagnostics unreadable;
+  const Sources sources(paths, unreadable);
+  Result<arxml::Contents> contents =
+      arxml::read(sources.arxml, {ecu, ecu_in(sources.yaml, unreadable)});
+  if (!contents) unreadable.append(contents.error());
+  if (unreadable.has_errors()) return fail(unreadable);
+  for (const yaml::Document& document : sources.yaml) {
+    read_yaml(document, contents->table, contents->diagnostics);
+  }
+  if (contents->table.ecu.empty()) contents->table.ecu = "Ecu";
+  return contents;
+}
+
+/// Adds what YAML files say to what ARXML files hold.
+void add_overlays(const model::Table& table, arxml::Inventory& inventory) {
+  const auto in_yaml = [](const Location& where) { return format_of(where.file) != Format::arxml; };
+  if (inventory.ecus.empty() && in_yaml(table.where)) inventory.ecus.push_back(table.ecu);
+  std::map<std::string, std::string> types;
+  std::map<std::pair<std::string, std::string>, std::set<Duration>> periods;
+  std::set<std::string> known(inventory.component_types.begin(), inventory.component_types.end());
+  for (const model::Component& component : table.components) {
+    types[component.name] = component.type;
+    if (known.insert(component.type).second) inventory.component_types.push_back(component.type);
+    for (const model::Runnable& runnable : component.runnables) {
+      if (!in_yaml(runnable.where) || !runnable.period || !runnable.on_data.empty()) continue;
+      periods[{component.type, runnable.name}].insert(*runnable.period);
+    }
+  }
+  for (const model::Task& task : table.tasks) {
+    if (!in_yaml(task.where)) continue;
+    auto* same = find_named(inventory.os_tasks, task.name);
+    (same != nullptr ? *same : inventory.os_tasks.emplace_back()) = {task.name, task.priority};
+    for (const model::Reference& reference : task.runnables) {
+      if (in_yaml(reference.where))
+        inventory.mappings.push_back({arxml::event_name(reference), task.name});
+      const model::Runnable* runnable = find_runnable(table, reference);
+      if (runnable != nullptr && (runnable->period || !runnable->on_data.empty())) continue;
+      periods[{types[reference.component], reference.member}].insert(task.period);
+    }
+  }
+  std::erase_if(inventory.timing_events, [&](const auto& event) {
+    return periods.contains({event.component, event.runnable});
+  });
+  for (const auto& [runnable, times] : periods) {
+    for (const Duration period : times) {
+      inventory.timing_events.push_back({runnable.first, runnable.second, period});
+    }
+  }
+}
+
+}  // namespace
+
+Result<model::Table> load_table(const std::vector<fs::path>& paths, const LoadOptions& options,
+                                Diagnostics& warnings) {
+  Result<arxml::Contents> contents = merge(paths, options.ecu);
+  if (!contents) return fail(contents.error());
+  auto& [inventory, table, found] = *contents;
+  if (!options.ecu.empty() && options.ecu != table.ecu && !found.has_errors()) {
+    found.error(table.where,
+                fmt::format("this is the table of '{}', not of '{}'", table.ecu, options.ecu));
+  }
+  drop_idle_tasks(table, found);
+  // What could not be read is missing from the table, and must not be reported again as such.
+  found.append(model::validate(table, found.has_errors() ? model::Stage::draft : options.stage));
+  Diagnostics errors;
+  for (const auto& [severity, where, message] : found.all()) {
+    severity == Severity::error ? errors.error(where, message) : warnings.warning(where, message);
+  }
+  if (errors.has_errors()) return fail(errors);
+  return std::move(table);
+}
+
+Result<arxml::Inventory> inspect(const std::vector<fs::path>& paths, Diagnostics& warnings) {
+  Result<arxml::Contents> contents = merge(paths, "");
+  if (!contents) return fail(contents.error());
+  Diagnostics errors;
+  for (const auto& [severity, where, message] : contents->diagnostics.all()) {
+    // Vendors' files are shown as they are. A YAML file is the user's to put right.
+    const bool is_fatal = severity == Severity::error && !where.file.empty() &&
+                          format_of(where.file) != Format::arxml;
+    is_fatal ? errors.error(where, message) : warnings.warning(where, message);
+  }
+  if (errors.has_errors()) return fail(errors);
+  add_overlays(contents->table, contents->inventory);
+  return std::move(contents->inventory);
+}
+
+Result<> save_table(const model::Table& table, const fs::path& path) {
+  const Format format = format_of(path);
+  if (format == Format::unknown) {
+    return fail({path}, "the name must end in .yaml, .yml or .arxml, which decides the format");
+  }
+  const Diagnostics found = model::validate(table, model::Stage::draft);
+  if (found.has_errors()) return fail(found);
+  return write_file(path, format == Format::yaml ? write_yaml(table) : arxml::write(table));
 }
 
 }  // namespace takt::loader

@@ -5,6 +5,7 @@
 #include <takt/error.hpp>
 #include <vector>
 
+#include "arxml/reader.hpp"
 #include "scheduler/model/table.hpp"
 #include "scheduler/model/validate.hpp"
 
@@ -19,6 +20,11 @@ struct LoadOptions {
 /// A failure holds every error. Warnings are added to `warnings` either way.
 Result<model::Table> load_table(const std::vector<std::filesystem::path>& paths,
                                 const LoadOptions& options, Diagnostics& warnings);
+
+/// What the files hold. Fails only if one cannot be read: what keeps them from making a table is
+/// added to `warnings`.
+Result<arxml::Inventory> inspect(const std::vector<std::filesystem::path>& paths,
+                                 Diagnostics& warnings);
 
 /// As `.yaml`, `.yml` or `.arxml`, by the extension. The table must be a valid draft.
 Result<> save_table(const model::Table& table, const std::filesystem::path& path);

@@ -223,6 +223,7 @@ void read_connections(const Value& list, std::vector<Connection>& connections) {
 
 void read_task(const Value& entry, Task& task) {
   set(task.period, positive_duration(entry["period"]));
+  if (entry["period"].present()) task.period_where = {};
   set(task.offset, entry["offset"].duration());
   set(task.deadline, positive_duration(entry["deadline"]));
   set(task.priority, priority(entry["priority"]));
@@ -279,11 +280,15 @@ void read_supervision(const Value& entry, Supervision& entity) {
   set(entity.max_time, entry["max_time"].duration());
 }
 
-void give_default_budget(std::vector<Component>& components, Duration budget) {
-  for (Component& component : components) {
+void give_default_budget(Table& table, Duration budget) {
+  for (Component& component : table.components) {
     for (Runnable& runnable : component.runnables) {
       runnable.budget = runnable.budget.value_or(budget);
     }
+  }
+  for (Task& task : table.tasks) {
+    const bool is_load = task.runnables.empty() && !task.gpu && task.period > Duration::zero();
+    if (is_load && !task.budget) task.budget = budget;
   }
 }
 
@@ -314,7 +319,7 @@ void read_yaml(const yaml::Document& document, Table& table, Diagnostics& diagno
   lay_over(
       table.tasks, root["tasks"],
       {"name", "period", "offset", "deadline", "priority", "core", "budget", "gpu", "runnables"},
-      "period", read_task);
+      table.tasks.empty() ? nullptr : "period", read_task);
   move_remapped(table.tasks, document.file);
   lay_over(table.chains, root["chains"], {"name", "tasks", "runnables", "max_reaction", "max_age"},
            nullptr, read_chain);
@@ -323,7 +328,7 @@ void read_yaml(const yaml::Document& document, Table& table, Diagnostics& diagno
             "min_time", "max_time"},
            nullptr, read_supervision);
   if (const auto budget = root["default_budget"].duration()) {
-    give_default_budget(table.components, *budget);
+    give_default_budget(table, *budget);
   }
 }
 

@@ -133,6 +133,7 @@ struct Task {
   std::optional<GpuWork> gpu;
   std::vector<Reference> runnables;  ///< In order. None: a load as long as the budget.
   Location where;
+  Location period_where;  ///< If the period does not stand with the task.
 
   [[nodiscard]] Duration first_release() const { return offset.value_or(Duration::zero()); }
   [[nodiscard]] Duration relative_deadline() const { return deadline.value_or(period); }

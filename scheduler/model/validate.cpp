@@ -60,7 +60,8 @@ class Validator {
 
   /// For names that also stand in code.
   void check_name(const std::string& name, const Location& where) {
-    if (is_identifier(name)) return;
+    constexpr std::size_t longest_short_name = 128;
+    if (is_identifier(name) && name[0] != '_' && name.size() <= longest_short_name) return;
     error(where, "'{}' is not a valid name; use a letter, then letters, digits and _", name);
   }
 
@@ -180,12 +181,13 @@ class Validator {
 
   void check_task(const Task& task) {
     if (task.period <= zero && stage_ != Stage::draft) {
-      error(task.where, "the task '{}' has no period; give it one in a YAML file", task.name);
+      error(task.where, "the task '{}' has no period; give it one", task.name);
     }
     if (task.deadline == zero) error(task.where, "the deadline must be longer than zero");
     if (task.period > zero && task.relative_deadline() > task.period) {
-      error(task.where, "the deadline {} of task '{}' is longer than its period {}",
-            format_duration(task.relative_deadline()), task.name, format_duration(task.period));
+      error(task.where, "the deadline {} of task '{}' is longer than its period {}{}",
+            format_duration(task.relative_deadline()), task.name, format_duration(task.period),
+            task.period_where.line > 0 ? " at " + place(task.period_where) : "");
     }
     if (task.core && (*task.core < 0 || *task.core >= table_.cores)) {
       error(task.where, "the task '{}' is on core {}, but `cores` is {}, counted from 0", task.name,
@@ -229,7 +231,7 @@ class Validator {
       error(runnable->where,
             "the {} {} of '{}' is not a multiple of the period {} of task '{}' at {}", what,
             format_duration(*time), name, format_duration(task.period), task.name,
-            place(task.where));
+            place(task.period_where.line > 0 ? task.period_where : task.where));
     }
     if (runnable->gpu && !task.gpu && stage_ != Stage::draft) {
       error(task.where, "'{}' runs on the GPU, but its task '{}' has no lane", name, task.name);

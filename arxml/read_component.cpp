@@ -1,0 +1,303 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "arxml/reading.hpp"
+#include "arxml/values.hpp"
+
+namespace takt::arxml {
+namespace {
+
+Node interface_reference(const Node& port) {
+  for (const Node& child : port.all("*")) {
+    if (child.tag().ends_with("-INTERFACE-TREF")) return child;
+  }
+  return {};
+}
+
+/// The kind of a port's interface, even if the reference dangles.
+std::string_view interface_kind(const Node& port) {
+  const Node reference = interface_reference(port);
+  const Node interface = reference.target();
+  return interface ? interface.tag() : reference.attribute("DEST");
+}
+
+void add_once(std::vector<std::string>& names, const std::string& name) {
+  if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+}
+
+class ComponentReader {
+ public:
+  ComponentReader(Reading& reading, model::Component& component, Instance& instance)
+      : reading_(reading), component_(component), instance_(instance) {}
+
+  void read(const Node& type) {
+    const Settings settings(type, {"ports", "runnables", "shared_state"});
+    instance_.ports_from_code = settings["ports"].text() == "from code";
+    instance_.runnables_from_code = settings["runnables"].text() == "from code";
+    component_.shared_state = false;
+    for (const Node& member : type.members()) {
+      if (member.tag().ends_with("-PORT-PROTOTYPE")) read_port(member);
+    }
+    for (const Node& behavior : type.members("SWC-INTERNAL-BEHAVIOR")) read_behavior(behavior);
+    component_.shared_state = settings["shared_state"].boolean().value_or(component_.shared_state);
+  }
+
+ private:
+  void read_port(const Node& node) {
+    note_variation(node);
+    if (!is_data_port(node)) {
+      const std::string_view kind = interface_kind(node);
+      if (kind != "CLIENT-SERVER-INTERFACE" && node.tag().starts_with("R-")) {
+        node.warning(fmt::format("a port with a {} is not supported and is left out", kind));
+      }
+      return;
+    }
+    const bool is_input = node.tag().starts_with("R-");
+    if (node.tag().starts_with("PR-")) node.warning("a PR-PORT-PROTOTYPE counts as an output only");
+    const Node reference = interface_reference(node);
+    const Node interface = reference.target();
+    model::Port& port = component_.ports.emplace_back();
+    port.name = node.name();
+    port.direction = is_input ? model::Direction::input : model::Direction::output;
+    port.type = interface ? reading_.types.port_type(interface) : reference.target_name();
+    port.where = node.where();
+    port.optional = is_input && (Settings(node, {"optional"})["optional"].boolean() == true ||
+                                 node["MAY-BE-UNCONNECTED"].boolean() == true);
+    const auto specs = node.all(is_input ? "REQUIRED-COM-SPECS/*" : "PROVIDED-COM-SPECS/*");
+    for (const Node& spec : specs) read_reception(spec, port);
+    port.init = init_numbers(interface, specs);
+    directions_.emplace(port.name, port.direction);
+  }
+
+  static void read_reception(const Node& spec, model::Port& port) {
+    const auto timeout = spec["ALIVE-TIMEOUT"].seconds();
+    if (timeout > Duration::zero())
+      port.max_age = std::min(port.max_age.value_or(*timeout), *timeout);
+    if (spec.tag() == "QUEUED-RECEIVER-COM-SPEC") {
+      spec.warning("a queued port is not supported; it keeps only the newest sample");
+    }
+    const Node filter = spec.first("FILTER/DATA-FILTER-TYPE");
+    if (filter && filter.text() != "ALWAYS") filter.warning("a data filter is not supported");
+    if (spec.first("USES-END-TO-END-PROTECTION").text() == "true") {
+      spec.warning("USES-END-TO-END-PROTECTION is not supported on a component's port");
+    }
+  }
+
+  /// Those of all data elements, or none.
+  std::vector<double> init_numbers(const Node& interface, const std::vector<Node>& specs) {
+    std::vector<Node> elements = interface.members("VARIABLE-DATA-PROTOTYPE");
+    if (elements.empty()) elements.emplace_back();
+    std::vector<double> all;
+    std::size_t known = 0;
+    for (const Node& element : elements) {
+      Node init = element.first("INIT-VALUE");
+      for (const Node& spec : specs) {
+        const bool applies =
+            elements.size() == 1 || spec.first("DATA-ELEMENT-REF").target_name() == element.name();
+        if (applies && spec.first("INIT-VALUE")) init = spec.first("INIT-VALUE");
+      }
+      const auto numbers = reading_.types.numbers(init);
+      if (!numbers) continue;
+      all.insert(all.end(), numbers->begin(), numbers->end());
+      ++known;
+    }
+    if (known == elements.size()) return all;
+    if (known > 0) interface.warning("only some data elements have init values, so none is used");
+    return {};
+  }
+
+  void read_behavior(const Node& behavior) {
+    std::map<Node::Id, std::vector<Node>> events;  // By the runnable that they start.
+    for (const Node& member : behavior.members()) {
+      const std::string_view tag = member.tag();
+      if (tag.ends_with("-EVENT")) {
+        events[started_by(member).id()].push_back(member);
+      } else if (tag == "PARAMETER-DATA-PROTOTYPE") {
+        read_parameter(member);
+      } else if (tag == "VARIABLE-DATA-PROTOTYPE" || tag == "PER-INSTANCE-MEMORY" ||
+                 tag == "EXCLUSIVE-AREA") {
+        component_.shared_state = true;
+      }
+    }
+    for (const Node& entity : behavior.members("RUNNABLE-ENTITY")) {
+      read_entity(entity, events[entity.id()]);
+    }
+  }
+
+  /// Absent for an event that takt cannot use.
+  static Node started_by(const Node& event) {
+    const std::string_view tag = event.tag();
+    const Node runnable = event["START-ON-EVENT-REF"];
+    note_variation(event);
+    if (event.first("DISABLED-MODE-IREFS/*")) {
+      event.warning("DISABLED-MODE-IREFS are not supported; the event fires in every mode");
+    }
+    if (tag == "OPERATION-INVOKED-EVENT") return runnable.target();
+    if (tag != "TIMING-EVENT" && tag != "INIT-EVENT" && tag != "DATA-RECEIVED-EVENT") {
+      event.warning(fmt::format("a {} is not supported and never fires", tag));
+      return {};
+    }
+    if (runnable.text().empty()) event.warning("the event starts no runnable");
+    const Node entity = runnable.text().empty() ? Node() : runnable.needed_target();
+    if (entity && (entity.tag() != "RUNNABLE-ENTITY" || entity.owner() != event.owner())) {
+      runnable.error(fmt::format("'{}' is no runnable of this behavior", runnable.text()));
+    }
+    return entity;
+  }
+
+  void read_parameter(const Node& node) {
+    const Node specification = node.first("INIT-VALUE/*");
+    std::string text(specification.first("VALUE").text());
+    if (specification.tag() != "TEXT-VALUE-SPECIFICATION" &&
+        (text.empty() || (text.size() > 1 && text[0] == '0' && text[1] != '.'))) {
+      const auto numbers = reading_.types.numbers(node.first("INIT-VALUE"));
+      if (!numbers) return;
+      text = fmt::format("{}", fmt::join(*numbers, ", "));
+      if (numbers->size() > 1) text = "[" + text + "]";
+    }
+    component_.parameters.push_back({label(node), text, node.where()});
+  }
+
+  void read_entity(const Node& entity, const std::vector<Node>& events) {
+    note_variation(entity);
+    std::vector<Node> timers;
+    std::vector<Node> receptions;
+    for (const Node& event : events) {
+      if (event.tag() == "INIT-EVENT") add_once(component_.init_runnables, entity.name());
+      if (event.tag() == "TIMING-EVENT") timers.push_back(event);
+      if (event.tag() == "DATA-RECEIVED-EVENT") receptions.push_back(event);
+    }
+    if (events.empty()) entity.warning("no supported event starts this runnable, so it never runs");
+    if (timers.empty() && receptions.empty()) return;
+
+    instance_.runnables.emplace(entity.id(), component_.runnables.size());
+    for (const Node& timer : timers) read_timer(timer, entity, timer == timers.front());
+    if (timers.empty()) add_runnable(entity);
+    for (const Node& event : receptions) {
+      if (!timers.empty()) {
+        event.warning("the runnable also has a timing event, and runs only on that");
+        continue;
+      }
+      const std::string port = event.first("DATA-IREF/CONTEXT-R-PORT-REF").target_name();
+      if (port.empty()) event.error("the event names no port");
+      add_once(component_.runnables.back().on_data, port);
+      instance_.runnables.emplace(event.id(), component_.runnables.size() - 1);
+    }
+  }
+
+  void read_timer(const Node& timer, const Node& entity, bool is_first) {
+    const std::size_t index = component_.runnables.size();
+    model::Runnable& runnable = add_runnable(entity);
+    if (!is_first) {
+      runnable.name += "_" + timer.name();
+      timer.warning(fmt::format("a further timing event of '{}' becomes the runnable '{}'",
+                                entity.name(), runnable.name));
+    }
+    const Node period = timer["PERIOD"];
+    runnable.period = period.seconds();
+    runnable.offset = timer["OFFSET"].seconds();
+    runnable.where = (period ? period : timer).where();
+    if (Settings(timer, {"sets"})["sets"].text() == "task period") {
+      instance_.follow_task.push_back(index);
+    }
+    instance_.runnables.emplace(timer.id(), index);
+  }
+
+  model::Runnable& add_runnable(const Node& entity) {
+    const Settings settings(entity,
+                            {"period", "offset", "budget", "fallback_budget", "gpu", "calls"});
+    model::Runnable& runnable = component_.runnables.emplace_back();
+    runnable.name = entity.name();
+    runnable.where = entity.where();
+    runnable.period = settings["period"].duration();
+    runnable.offset = settings["offset"].duration();
+    runnable.budget = settings["budget"].duration();
+    if (const auto found = reading_.budgets.find(entity.id()); found != reading_.budgets.end()) {
+      runnable.budget = runnable.budget.value_or(found->second);
+    }
+    runnable.fallback_budget = settings["fallback_budget"].duration();
+    runnable.gpu = settings["gpu"].boolean().value_or(false);
+    std::istringstream servers{std::string(settings["calls"].text())};
+    for (std::string server; servers >> server;) runnable.calls.push_back(server);
+    read_accesses(entity, "DATA-READ-ACCESSS", model::Direction::input);
+    read_accesses(entity, "DATA-RECEIVE-POINT-BY-ARGUMENTS", model::Direction::input);
+    read_accesses(entity, "DATA-RECEIVE-POINT-BY-VALUES", model::Direction::input);
+    read_accesses(entity, "DATA-WRITE-ACCESSS", model::Direction::output);
+    read_accesses(entity, "DATA-SEND-POINTS", model::Direction::output);
+    for (const Node& point : entity.members()) read_point(point);
+    if (parse_numerical(entity.first("MINIMUM-START-INTERVAL").text()) > 0) {
+      entity.warning("MINIMUM-START-INTERVAL is not supported; the period alone spaces its jobs");
+    }
+    return runnable;
+  }
+
+  void read_accesses(const Node& entity, std::string_view list, model::Direction direction) {
+    model::Runnable& runnable = component_.runnables.back();
+    for (const Node& access : entity.all(list)) {
+      for (const Node& reference : access.all("*/ACCESSED-VARIABLE/*/PORT-PROTOTYPE-REF")) {
+        const auto port = directions_.find(reference.target_name());
+        if (port != directions_.end() && port->second == direction) {
+          add_once(direction == model::Direction::input ? runnable.reads : runnable.writes,
+                   port->first);
+        } else {
+          reference.warning(fmt::format("'{}' is no {} of this component; the access is left out",
+                                        reference.target_name(),
+                                        direction == model::Direction::input ? "input" : "output"));
+        }
+      }
+    }
+  }
+
+  void read_point(const Node& point) {
+    const std::string_view tag = point.tag();
+    if (tag.ends_with("SERVER-CALL-POINT")) {
+      instance_.callers.emplace(point.first("OPERATION-IREF/CONTEXT-R-PORT-REF").target_name(),
+                                component_.runnables.size() - 1);
+    }
+    if (tag.ends_with("-POINT") && tag != "SYNCHRONOUS-SERVER-CALL-POINT") {
+      point.warning(fmt::format("a {} is not supported", tag));
+    }
+  }
+
+  Reading& reading_;
+  model::Component& component_;
+  Instance& instance_;
+  std::map<std::string, model::Direction> directions_;
+};
+
+}  // namespace
+
+bool is_data_port(const Node& port) {
+  const std::string_view kind = interface_kind(port);
+  return kind.empty() || kind == "SENDER-RECEIVER-INTERFACE";
+}
+
+std::vector<Node> atomic_types(const Corpus& corpus) {
+  std::vector<Node> types = corpus.elements("-SW-COMPONENT-TYPE");
+  std::erase_if(types, [](const Node& type) { return type.tag().starts_with("COMPOSITION"); });
+  return types;
+}
+
+std::vector<Node> events_of(const Node& type) {
+  std::vector<Node> events;
+  for (const Node& behavior : type.members("SWC-INTERNAL-BEHAVIOR")) {
+    for (const Node& member : behavior.members()) {
+      if (member.tag().ends_with("-EVENT")) events.push_back(member);
+    }
+  }
+  return events;
+}
+
+void read_component(Reading& reading, const Node& type, const Node& prototype, std::string name) {
+  model::Component& component = reading.table.components.emplace_back();
+  component.name = std::move(name);
+  component.type = type.name();
+  component.where = prototype.where();
+  Instance& instance = reading.instances.emplace_back();
+  instance.type = type;
+  ComponentReader(reading, component, instance).read(type);
+}
+
+}  // namespace takt::arxml

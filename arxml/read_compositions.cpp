@@ -1,0 +1,420 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "arxml/reading.hpp"
+#include "arxml/values.hpp"
+#include "platform/core/names.hpp"
+
+namespace takt::arxml {
+namespace {
+
+constexpr std::string_view composition_tag = "COMPOSITION-SW-COMPONENT-TYPE";
+constexpr std::size_t max_composition_depth = 64;
+/// Elements in the flattened compositions, so that a small file cannot fill the memory.
+constexpr std::size_t max_flattened = 5'000'000;
+constexpr std::size_t none = -1;
+
+/// Measures compositions without flattening them.
+class CompositionCheck {
+ public:
+  bool passes(const Node& type) { return measure(type, 0).elements <= max_flattened; }
+
+ private:
+  struct Size {
+    std::size_t elements = none;  ///< `none` while it is being measured, and if it is wrong.
+    std::size_t depth = 0;
+    bool open = true;
+  };
+
+  Size measure(const Node& type, std::size_t depth) {
+    const auto [entry, fresh] = sizes_.emplace(type.id(), Size{});
+    if (!fresh) return entry->second;
+    Size size{1, 0, false};
+    for (const Node& member : type.members()) {
+      size.elements += 1 + member.members().size();
+      if (member.tag() != "SW-COMPONENT-PROTOTYPE") continue;
+      const Node inner_type = member["TYPE-TREF"].target();
+      const bool too_deep = depth >= max_composition_depth;
+      const Size inner = too_deep ? Size{0, depth, false} : measure(inner_type, depth + 1);
+      size.depth = std::max(size.depth, inner.depth + 1);
+      if (inner.open) {
+        member.error(fmt::format("the composition '{}' contains itself", inner_type.name()));
+      } else if (size.depth > max_composition_depth) {
+        member.error(fmt::format("compositions nest deeper than the limit of {} levels",
+                                 max_composition_depth));
+      } else if (inner.elements != none && (size.elements += inner.elements) > max_flattened) {
+        type.error(
+            fmt::format("flattened, this has more than the limit of {} elements", max_flattened));
+      } else if (inner.elements != none) {
+        continue;
+      }
+      return entry->second = Size{none, 0, false};
+    }
+    return entry->second = size;
+  }
+
+  std::map<Node::Id, Size> sizes_;
+};
+
+/// The systems' root compositions or, without any, those that no other one contains.
+std::vector<Node> root_compositions(const Corpus& corpus) {
+  std::vector<Node> roots;
+  for (const Node& system : corpus.elements("SYSTEM")) {
+    for (const Node& prototype : system.members("ROOT-SW-COMPOSITION-PROTOTYPE")) {
+      const Node root = prototype["SOFTWARE-COMPOSITION-TREF"].needed_target();
+      if (root && std::find(roots.begin(), roots.end(), root) == roots.end()) roots.push_back(root);
+    }
+  }
+  if (!roots.empty()) return roots;
+  roots = corpus.elements(composition_tag);
+  std::set<Node::Id> contained;
+  for (const Node& composition : roots) {
+    for (const Node& prototype : composition.members("SW-COMPONENT-PROTOTYPE")) {
+      contained.insert(prototype["TYPE-TREF"].target().id());
+    }
+  }
+  std::erase_if(roots, [&](const Node& root) { return contained.contains(root.id()); });
+  return roots;
+}
+
+/// One place in the tree of compositions.
+struct Scope {
+  Node prototype;
+  Node type;
+  std::size_t parent = none;
+  std::size_t root = none;
+  std::string name;
+  std::string ecu;
+  std::size_t component = none;  ///< In the table, if it is atomic and on this ECU.
+};
+
+class Flattener {
+ public:
+  explicit Flattener(Reading& reading) : reading_(reading), table_(reading.table) {}
+
+  void run() {
+    for (const Node& root : root_compositions(reading_.corpus)) add_scope({}, root, none);
+    const bool has_prototypes = !scopes_at_.empty();
+    for (const Node& type : atomic_types(reading_.corpus)) {
+      if (!has_prototypes) {
+        add_scope(type, type, none);
+      } else if (!used_types_.contains(type.id()) && !events_of(type).empty()) {
+        type.warning("no composition uses this component type, so it does not run");
+      }
+    }
+    for_mappings([&](const Node& mappings) { assign_ecus(mappings); });
+    name_scopes();
+    for (std::size_t scope = 0; scope < scopes_.size(); ++scope) instantiate(scope);
+    for (std::size_t scope = 0; scope < scopes_.size(); ++scope) read_connectors(scope);
+    for (const Link& link : links_) connect_through(link);
+    for_mappings([&](const Node& mappings) { connect_signals(mappings); });
+  }
+
+ private:
+  using End = std::pair<std::size_t, std::string>;  ///< A scope and one of its ports.
+  struct Link {
+    End from;
+    End to;
+    Node connector;
+  };
+
+  template <class Visit>
+  void for_mappings(const Visit& visit) const {
+    for (const Node& system : reading_.corpus.elements("SYSTEM")) {
+      for (const Node& mappings : system.members("SYSTEM-MAPPING")) visit(mappings);
+    }
+  }
+
+  [[nodiscard]] bool is_atomic(std::size_t scope) const {
+    return scopes_[scope].type.tag() != composition_tag;
+  }
+
+  void add_scope(const Node& prototype, const Node& type, std::size_t parent) {
+    const std::size_t scope = scopes_.size();
+    const std::size_t root = parent == none ? scope : scopes_[parent].root;
+    scopes_.push_back({prototype, type, parent, root, prototype.name()});
+    used_types_.insert(type.id());
+    if (prototype) scopes_at_.emplace(prototype.id(), scope);
+    if (prototype) children_.emplace(std::pair(parent, prototype.name()), scope);
+    for (const Node& inner : type.members("SW-COMPONENT-PROTOTYPE")) {
+      note_variation(inner);
+      if (inner["TYPE-TREF"].text().empty()) inner.error("the component has no TYPE-TREF");
+      add_scope(inner, inner["TYPE-TREF"].text().empty() ? Node() : inner["TYPE-TREF"].target(),
+                scope);
+    }
+  }
+
+  /// The scopes of an instance reference's last prototype that lie within all its others.
+  [[nodiscard]] std::vector<std::size_t> scopes_of(const Node& reference) const {
+    std::vector<Node> path = reference.all("CONTEXT-COMPONENT-REF");
+    if (const Node target = reference.first("TARGET-COMPONENT-REF")) path.push_back(target);
+    std::vector<std::size_t> found;
+    if (path.empty()) return found;
+    for (auto [at, end] = scopes_at_.equal_range(path.back().target().id()); at != end; ++at) {
+      const auto encloses = [&, scope = at->second](const Node& context) {
+        std::size_t outer = scope;
+        const Node prototype = context.target();
+        while (outer != none && scopes_[outer].prototype != prototype)
+          outer = scopes_[outer].parent;
+        return outer != none;
+      };
+      if (std::all_of(path.begin(), path.end(), encloses)) found.push_back(at->second);
+    }
+    return found;
+  }
+
+  void assign_ecus(const Node& mappings) {
+    for (const Node& mapping : mappings.members("SWC-TO-ECU-MAPPING")) {
+      const Node ecu = mapping["ECU-INSTANCE-REF"];
+      for (const Node& component : mapping.all("COMPONENT-IREFS/*")) {
+        for (const std::size_t scope : scopes_of(component)) {
+          scopes_[scope].ecu = ecu.target() ? label(ecu.target()) : ecu.target_name();
+        }
+      }
+    }
+  }
+
+  /// A component goes by its own name, and by its path where several have that name.
+  void name_scopes() {
+    std::map<std::pair<std::size_t, std::string>, int> uses;
+    for (std::size_t i = 0; i < scopes_.size(); ++i) {
+      if (is_atomic(i)) ++uses[{scopes_[i].root, scopes_[i].name}];
+    }
+    for (std::size_t i = 0; i < scopes_.size(); ++i) {
+      Scope& scope = scopes_[i];
+      if (scope.parent == none) continue;
+      const Scope& parent = scopes_[scope.parent];
+      if (scope.ecu.empty()) scope.ecu = parent.ecu;
+      if (parent.prototype && (!is_atomic(i) || uses[{scope.root, scope.name}] > 1)) {
+        scope.name = parent.name + "_" + scope.name;
+      }
+    }
+  }
+
+  void instantiate(std::size_t index) {
+    Scope& scope = scopes_[index];
+    if (!is_atomic(index)) return scope.parent == none ? read_outside_ports(scope.type) : void();
+    const bool is_here = scope.ecu.empty() || scope.ecu == table_.ecu;
+    for (const Node& key : {scope.prototype, scope.type}) {
+      reading_.is_elsewhere.emplace(key.id(), true).first->second &= !is_here;
+    }
+    if (!is_here || (!scope.type && !scope.prototype["TYPE-TREF"].needed_target())) return;
+
+    // An ECU extract repeats the system's components in a composition of its own.
+    auto& [first, uses] = named_.emplace(scope.name, std::pair(index, 0)).first->second;
+    const Scope& twin = scopes_[first];
+    if (twin.root != scope.root && twin.type == scope.type) {
+      scope.component = twin.component;
+    } else {
+      if (++uses > 1) scope.name += fmt::format("_{}", uses);
+      scope.component = table_.components.size();
+      read_component(reading_, scope.type, scope.prototype, scope.name);
+      reading_.components_at.emplace(scope.type.id(), scope.component);
+    }
+    for (std::size_t at = index; scopes_[at].parent != none; at = scopes_[at].parent) {
+      reading_.components_at.emplace(scopes_[at].prototype.id(), scope.component);
+    }
+  }
+
+  void read_outside_ports(const Node& root) {
+    for (const Node& port : root.members()) {
+      if (!port.tag().ends_with("-PORT-PROTOTYPE") || !is_data_port(port)) continue;
+      const Settings settings(port, {"topic", "actuator"});
+      const bool is_input = port.tag().starts_with("R-");
+      add_outside_port({port.name(), is_input ? model::Direction::input : model::Direction::output,
+                        std::string(settings["topic"].text()),
+                        !is_input && settings["actuator"].boolean() == true, port.where()});
+    }
+  }
+
+  model::Reference add_outside_port(const model::OutsidePort& port) {
+    if (outside_names_.insert(port.name).second) table_.outside_ports.push_back(port);
+    return {"", port.name, port.where};
+  }
+
+  /// The port of a prototype within `scope` that an instance reference names.
+  [[nodiscard]] End inner_end(std::size_t scope, const Node& reference) const {
+    End end{none, ""};
+    for (const Node& step : reference.all("*")) {
+      if (step.tag().starts_with("TARGET")) {
+        end.second = step.target_name();
+      } else if (const auto child = children_.find({scope, step.target_name()});
+                 child != children_.end()) {
+        end.first = child->second;
+      }
+    }
+    return end;
+  }
+
+  void read_connectors(std::size_t scope) {
+    for (const Node& connector : scopes_[scope].type.members()) {
+      Link link{.connector = connector};
+      if (connector.tag() == "ASSEMBLY-SW-CONNECTOR") {
+        link.from = inner_end(scope, connector.first("PROVIDER-IREF"));
+        link.to = inner_end(scope, connector.first("REQUESTER-IREF"));
+      } else if (connector.tag() == "DELEGATION-SW-CONNECTOR") {
+        const Node inner = connector.first("INNER-PORT-IREF/*");
+        link.from = inner_end(scope, inner);
+        link.to = {scope, connector["OUTER-PORT-REF"].target_name()};
+        if (inner.tag().starts_with("R-")) std::swap(link.from, link.to);
+      } else if (connector.tag() == "PASS-THROUGH-SW-CONNECTOR") {
+        link.from = {scope, connector["REQUIRED-OUTER-PORT-REF"].target_name()};
+        link.to = {scope, connector["PROVIDED-OUTER-PORT-REF"].target_name()};
+      } else {
+        continue;
+      }
+      note_variation(connector);
+      if (connector.first("MAPPING-REF")) connector.warning("an interface mapping is not applied");
+      if (link.from.first == none || link.to.first == none) {
+        connector.warning("a component of this connector is unknown, so it is left out");
+        continue;
+      }
+      feeds_.emplace(link.to, link.from);
+      links_.push_back(std::move(link));
+    }
+  }
+
+  [[nodiscard]] bool is_terminal(const End& end) const {
+    return is_atomic(end.first) || scopes_[end.first].parent == none;
+  }
+
+  /// Follows a link that ends at a component or at the ECU's edge back to its writers.
+  void connect_through(const Link& link) {
+    if (!is_terminal(link.to)) return;
+    std::set<End> seen;
+    for (std::vector open{link.from}; !open.empty();) {
+      const End end = open.back();
+      open.pop_back();
+      if (!seen.insert(end).second) continue;
+      if (is_terminal(end)) {
+        connect(end, link.to, link.connector);
+        continue;
+      }
+      for (auto [at, last] = feeds_.equal_range(end); at != last; ++at) open.push_back(at->second);
+    }
+  }
+
+  /// A data port of the table. One on another ECU is not.
+  [[nodiscard]] std::optional<model::Reference> local_port(const End& end, const Node& by) const {
+    const std::size_t index = scopes_[end.first].component;
+    if (index == none) {
+      if (is_atomic(end.first) || !outside_names_.contains(end.second)) return std::nullopt;
+      return model::Reference{"", end.second, by.where()};
+    }
+    const model::Component& component = table_.components[index];
+    if (find_named(component.ports, end.second) != nullptr) {
+      return model::Reference{component.name, end.second, by.where()};
+    }
+    if (!reading_.corpus.find(scopes_[end.first].type.path() + "/" + end.second)) {
+      by.warning(fmt::format("'{}' has no port '{}', so the connector is left out{}",
+                             component.name, end.second,
+                             suggest_among(end.second, component.ports)));
+    }
+    return std::nullopt;
+  }
+
+  void connect(const End& from, const End& to, const Node& connector) {
+    add_calls(scopes_[to.first].component, to.second, scopes_[from.first].component);
+    const auto source = local_port(from, connector);
+    const auto sink = local_port(to, connector);
+    const auto is_remote = [&](const End& end) {
+      return is_atomic(end.first) && scopes_[end.first].component == none;
+    };
+    const std::string signal = scopes_[from.first].name + "_" + from.second;
+    if (source && sink) {
+      add_connection(*source, *sink);
+    } else if (sink && !sink->component.empty() && is_remote(from)) {
+      add_connection(add_outside_port({signal, model::Direction::input, {}, false, sink->where}),
+                     *sink);
+    } else if (source && !source->component.empty() && is_remote(to)) {
+      add_connection(
+          *source, add_outside_port({signal, model::Direction::output, {}, false, source->where}));
+    }
+  }
+
+  void add_calls(std::size_t client, const std::string& port, std::size_t server) {
+    if (client == none || server == none) return;
+    const std::string& name = table_.components[server].name;
+    for (auto [at, end] = reading_.instances[client].callers.equal_range(port); at != end; ++at) {
+      auto& calls = table_.components[client].runnables[at->second].calls;
+      if (std::find(calls.begin(), calls.end(), name) == calls.end()) calls.push_back(name);
+    }
+  }
+
+  void add_connection(const model::Reference& from, const model::Reference& to) {
+    if (!connected_.insert(to_string(from) + " " + to_string(to)).second) return;
+    table_.connections.push_back({from, to});
+    wired_.insert({to_string(from), to_string(to)});
+  }
+
+  /// A port that no connector reaches, but that is mapped to a bus signal, leads outside.
+  void connect_signals(const Node& mappings) {
+    for (const Node& element : mappings.all("DATA-MAPPINGS/*/DATA-ELEMENT-IREF")) {
+      const std::string name = element.first("CONTEXT-PORT-REF").target_name();
+      for (const std::size_t scope : scopes_of(element)) {
+        const auto port = local_port({scope, name}, element);
+        if (!port || port->component.empty() || wired_.contains(to_string(*port))) continue;
+        const auto direction =
+            find_named(table_.components[scopes_[scope].component].ports, name)->direction;
+        const model::Reference outside =
+            add_outside_port({port->component + "_" + name, direction, {}, false, port->where});
+        direction == model::Direction::input ? add_connection(outside, *port)
+                                             : add_connection(*port, outside);
+      }
+    }
+  }
+
+  Reading& reading_;
+  model::Table& table_;
+  std::vector<Scope> scopes_;                                 ///< Each after its parent.
+  std::multimap<Node::Id, std::size_t> scopes_at_;            ///< By prototype.
+  std::map<End, std::size_t> children_;                       ///< By parent and name.
+  std::map<std::string, std::pair<std::size_t, int>> named_;  ///< First scope, and how many.
+  std::set<Node::Id> used_types_;
+  std::vector<Link> links_;
+  std::multimap<End, End> feeds_;
+  std::set<std::string> outside_names_;
+  std::set<std::string> connected_;
+  std::set<std::string> wired_;
+};
+
+}  // namespace
+
+bool check_compositions(const Corpus& corpus) {
+  CompositionCheck check;
+  bool passes = true;
+  for (const Node& composition : corpus.elements(composition_tag)) {
+    passes = check.passes(composition) && passes;
+  }
+  return passes;
+}
+
+void read_compositions(Reading& reading) { Flattener(reading).run(); }
+
+std::vector<std::size_t> Reading::find_components(const Node& reference, const Node& type) const {
+  const auto at = [&](const Node& key) {
+    std::vector<std::size_t> found;
+    for (auto [it, end] = components_at.equal_range(key.id()); it != end; ++it) {
+      found.push_back(it->second);
+    }
+    return found;
+  };
+  std::vector<Node> path = reference.all("*");
+  if (path.empty()) path.push_back(reference);
+  std::optional<std::vector<std::size_t>> found;
+  for (const Node& step : path) {
+    const Node prototype = step.target();
+    if (prototype.tag() != "SW-COMPONENT-PROTOTYPE") continue;
+    std::vector<std::size_t> within = at(prototype);
+    std::erase_if(within, [&](std::size_t i) {
+      return instances[i].type != type ||
+             (found && std::count(found->begin(), found->end(), i) == 0);
+    });
+    found = within;
+  }
+  return found ? *found : at(type);
+}
+
+}  // namespace takt::arxml

@@ -1,0 +1,311 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <set>
+
+#include "arxml/reading.hpp"
+#include "arxml/values.hpp"
+#include "platform/core/names.hpp"
+
+namespace takt::arxml {
+namespace {
+
+/// A MultidimensionalTime: a factor and one of ASAM's codes for a unit.
+std::optional<Duration> coded_time(const Node& time) {
+  constexpr std::array<std::int64_t, 11> units_us = {
+      1,         10,         100,        1'000,         10'000,        100'000,
+      1'000'000, 10'000'000, 60'000'000, 3'600'000'000, 86'400'000'000};
+  constexpr std::int64_t longest_us = 300'000'000'000'000;
+  if (!time) return std::nullopt;
+  const auto code = time["CSE-CODE"].integer(0, max_count);
+  if (!code || *code >= std::ssize(units_us)) {
+    time.warning("this is no span of time (its CSE-CODE is not 0 to 10) and is ignored");
+    return std::nullopt;
+  }
+  const auto factor = time["CSE-CODE-FACTOR"].integer(0, longest_us / units_us.at(*code));
+  if (!factor) return std::nullopt;
+  return std::chrono::microseconds(*factor * units_us.at(*code));
+}
+
+std::vector<Node> timing_members(const Corpus& corpus) {
+  std::vector<Node> found;
+  for (const Node& timing : corpus.elements("-TIMING")) {
+    for (const Node& member : timing.members()) found.push_back(member);
+  }
+  return found;
+}
+
+class ChainReader {
+ public:
+  explicit ChainReader(Reading& reading) : reading_(reading), table_(reading.table) {}
+
+  void run() {
+    const std::vector<Node> members = timing_members(reading_.corpus);
+    std::set<Node::Id> segments;
+    for (const Node& member : members) {
+      const std::string_view tag = member.tag();
+      for (const Node& segment : member.all("SEGMENT-REFS/*")) {
+        if (segment.target() != member) segments.insert(segment.target().id());
+      }
+      if (tag == "LATENCY-TIMING-CONSTRAINT") {
+        limits_.emplace(member["SCOPE-REF"].needed_target().id(), member);
+      } else if (!tag.starts_with("TD-") && !tag.starts_with("TIMING-") &&
+                 tag != "EXECUTION-TIME-CONSTRAINT") {
+        member.warning(fmt::format("a {} is not supported and is not checked", tag));
+      }
+    }
+    for (const Node& member : members) {
+      if (member.tag() != "TIMING-DESCRIPTION-EVENT-CHAIN") continue;
+      if (limits_.contains(member.id()) || !segments.contains(member.id())) read_chain(member);
+    }
+  }
+
+ private:
+  using Step = std::pair<std::size_t, std::size_t>;  ///< A component and one of its runnables.
+
+  void read_chain(const Node& node) {
+    const Settings settings(node, {"tasks", "max_reaction", "max_age"});
+    model::Chain chain{.name = label(node),
+                       .max_reaction = settings["max_reaction"].duration(),
+                       .max_age = settings["max_age"].duration(),
+                       .where = node.where()};
+    for (auto [at, end] = limits_.equal_range(node.id()); at != end; ++at) {
+      const Node& constraint = at->second;
+      const auto limit = coded_time(constraint["MAXIMUM"]);
+      auto& kept = constraint["LATENCY-CONSTRAINT-TYPE"].text() == "AGE" ? chain.max_age
+                                                                         : chain.max_reaction;
+      if (limit) kept = std::min(kept.value_or(*limit), *limit);
+      if (constraint["MINIMUM"]) constraint.warning("a MINIMUM latency is not checked");
+    }
+    for (const Node& task : settings["tasks"].all("SDX-REF")) {
+      if (const Node container = task.needed_target()) chain.tasks.push_back(label(container));
+    }
+    std::vector<Step> steps;
+    if (!settings["tasks"] && !add_steps(node, 0, steps)) {
+      return node.warning(
+          "the chain cannot be traced through this ECU's runnables and is not checked");
+    }
+    for (const auto& [component, runnable] : steps) {
+      const model::Component& owner = table_.components[component];
+      chain.runnables.push_back({owner.name, owner.runnables[runnable].name, chain.where});
+    }
+    if (const int uses = ++name_uses_[chain.name]; uses > 1) chain.name += fmt::format("_{}", uses);
+    table_.chains.push_back(std::move(chain));
+  }
+
+  /// A segment is one hop. A whole chain without segments follows the data between its ends.
+  bool add_steps(const Node& chain, int depth, std::vector<Step>& steps) {
+    constexpr int max_segment_depth = 16;
+    constexpr std::size_t max_segments = 100'000;
+    if (depth == 0) segments_walked_ = 0;
+    if (!chain || depth > max_segment_depth || ++segments_walked_ > max_segments) return false;
+    const std::vector<Node> segments = ordered_segments(chain);
+    for (const Node& segment : segments) {
+      if (!add_steps(segment, depth + 1, steps)) return false;
+    }
+    if (!segments.empty()) return true;
+    const auto from = step_of(chain["STIMULUS-REF"].target());
+    const auto to = step_of(chain["RESPONSE-REF"].target());
+    if (!from || !to) return false;
+    std::vector<Step> path = depth == 0 ? data_path(*from, *to) : std::vector{*from, *to};
+    for (const Step& step : path) {
+      if (steps.empty() || steps.back() != step) steps.push_back(step);
+    }
+    return !path.empty();
+  }
+
+  /// SEGMENT-REFS is a set: each segment starts at the event where the one before it ends.
+  static std::vector<Node> ordered_segments(const Node& chain) {
+    std::vector<Node> segments;
+    for (const Node& reference : chain.first("SEGMENT-REFS").all("*")) {
+      if (reference.target() != chain) segments.push_back(reference.target());
+    }
+    Node event = chain["STIMULUS-REF"].target();
+    for (auto next = segments.begin(); next != segments.end(); ++next) {
+      const auto found = std::find_if(next, segments.end(), [&](const Node& segment) {
+        return segment["STIMULUS-REF"].target() == event;
+      });
+      if (found != segments.end()) std::rotate(next, found, found + 1);
+      event = (*next)["RESPONSE-REF"].target();
+    }
+    return segments;
+  }
+
+  std::optional<Step> step_of(const Node& event) {
+    const Node instance = event.first("COMPONENT-IREF");
+    if (const Node entity = event["RUNNABLE-REF"].target()) {
+      const auto found = reading_.find_components(instance, entity.owner().owner());
+      if (found.size() != 1) return std::nullopt;
+      const auto& runnables = reading_.instances[found.front()].runnables;
+      const auto runnable = runnables.find(entity.id());
+      if (runnable == runnables.end()) return std::nullopt;
+      return Step{found.front(), runnable->second};
+    }
+    const Node port_instance = event.first("PORT-PROTOTYPE-IREF");
+    const Node port =
+        (port_instance ? port_instance.first("TARGET-PORT-PROTOTYPE-REF") : event["PORT-REF"])
+            .target();
+    const auto found = reading_.find_components(instance ? instance : port_instance, port.owner());
+    if (found.size() == 1)
+      return first_of(users(table_.components[found.front()].name, port.name()));
+    if (!found.empty() || instance) return std::nullopt;
+    for (const auto& [from, to] : table_.connections) {
+      if (to_string(from) == port.name()) return first_of(users(to.component, to.member));
+      if (to_string(to) == port.name()) return first_of(users(from.component, from.member));
+    }
+    return std::nullopt;
+  }
+
+  static std::optional<Step> first_of(const std::vector<Step>& steps) {
+    return steps.empty() ? std::nullopt : std::optional(steps.front());
+  }
+
+  /// The runnables that read or write a port.
+  const std::vector<Step>& users(const std::string& component, const std::string& port) {
+    if (users_.empty()) index_data_flow();
+    return users_[component + "." + port];
+  }
+
+  void index_data_flow() {
+    for (std::size_t c = 0; c < table_.components.size(); ++c) {
+      const model::Component& component = table_.components[c];
+      for (std::size_t r = 0; r < component.runnables.size(); ++r) {
+        const model::Runnable& runnable = component.runnables[r];
+        for (const auto* ports : {&runnable.reads, &runnable.on_data, &runnable.writes}) {
+          for (const auto& port : *ports) users_[component.name + "." + port].emplace_back(c, r);
+        }
+      }
+    }
+    for (const auto& [from, to] : table_.connections) {
+      for (const Step& writer : users_[to_string(from)]) {
+        for (const Step& reader : users_[to_string(to)]) flows_.emplace(writer, reader);
+      }
+    }
+  }
+
+  /// The way with the fewest runnables, or none. Within a component, state carries the data.
+  std::vector<Step> data_path(const Step& from, const Step& to) {
+    if (users_.empty()) index_data_flow();
+    std::map<Step, Step> reached_from{{from, from}};
+    for (std::deque open{from}; !open.empty() && !reached_from.contains(to); open.pop_front()) {
+      const Step step = open.front();
+      const auto reach = [&](const Step& next) {
+        if (reached_from.emplace(next, step).second) open.push_back(next);
+      };
+      for (auto [at, end] = flows_.equal_range(step); at != end; ++at) reach(at->second);
+      const model::Component& component = table_.components[step.first];
+      for (std::size_t r = 0; component.shared_state && r < component.runnables.size(); ++r) {
+        reach({step.first, r});
+      }
+    }
+    if (!reached_from.contains(to)) return {};
+    std::vector path{to};
+    while (path.back() != from) path.push_back(reached_from.at(path.back()));
+    std::reverse(path.begin(), path.end());
+    return path;
+  }
+
+  Reading& reading_;
+  model::Table& table_;
+  std::multimap<Node::Id, Node> limits_;  ///< Latency constraints, by chain.
+  std::map<std::string, std::vector<Step>> users_;
+  std::multimap<Step, Step> flows_;
+  std::map<std::string, int> name_uses_;
+  std::size_t segments_walked_ = 0;
+};
+
+/// Reads the supervision of one WdgMMode into the entities, which are found by their containers.
+void read_mode(const Node& mode, const std::map<Node::Id, model::Supervision*>& entities) {
+  model::Supervision unknown;
+  const auto entity_of = [&](const Node& container) -> model::Supervision& {
+    const auto found = entities.find(container.id());
+    return found != entities.end() ? *found->second : unknown;
+  };
+  const auto count = [](const Node& container, const char* key, std::int64_t otherwise) {
+    return value(container, key).integer(0, max_count).value_or(otherwise);
+  };
+  const auto cycle = value(mode, "WdgMSupervisionCycle").seconds();
+  for (const Node& alive : containers(mode, "WdgMAliveSupervision")) {
+    auto& entity = entity_of(value(alive, "WdgMAliveSupervisionCheckpointRef").target().owner());
+    std::int64_t cycle_ns = 0;
+    if (cycle && !__builtin_mul_overflow(count(alive, "WdgMSupervisionReferenceCycle", 1),
+                                         cycle->count(), &cycle_ns)) {
+      if (cycle_ns > 0) entity.cycle = Duration(cycle_ns);
+    }
+    entity.expected = count(alive, "WdgMExpectedAliveIndications", 1);
+    entity.min_margin = count(alive, "WdgMMinMargin", 0);
+    entity.max_margin = count(alive, "WdgMMaxMargin", 0);
+  }
+  for (const Node& deadline : containers(mode, "WdgMDeadlineSupervision")) {
+    auto& entity = entity_of(value(deadline, "WdgMDeadlineStartRef").target().owner());
+    entity.min_time = value(deadline, "WdgMDeadlineMin").seconds();
+    entity.max_time = value(deadline, "WdgMDeadlineMax").seconds();
+  }
+  for (const Node& status : containers(mode, "WdgMLocalStatusParams")) {
+    entity_of(value(status, "WdgMLocalStatusSupervisedEntityRef").target()).tolerance =
+        count(status, "WdgMFailedAliveSupervisionRefCycleTol", 0);
+  }
+  for (const Node& graph : containers(mode, "WdgMExternalLogicalSupervision")) {
+    graph.warning("logical supervision is not supported");
+  }
+}
+
+}  // namespace
+
+void read_budgets(Reading& reading) {
+  std::map<Node::Id, Duration> estimates;
+  const auto keep_longest = [](auto& budgets, const Node& runnable, const Node& coded) {
+    const auto time = coded_time(coded);
+    if (time) budgets[runnable.id()] = std::max(budgets[runnable.id()], *time);
+  };
+  for (const Node& member : timing_members(reading.corpus)) {
+    if (member.tag() != "EXECUTION-TIME-CONSTRAINT") continue;
+    keep_longest(reading.budgets, member["EXECUTABLE-REF"].needed_target(), member["MAXIMUM"]);
+  }
+  for (const Node& implementation : reading.corpus.elements("SWC-IMPLEMENTATION")) {
+    for (const Node& consumption : implementation.members("RESOURCE-CONSUMPTION")) {
+      for (const Node& time : consumption.members()) {
+        for (const char* tag : {"WORST-CASE-EXECUTION-TIME", "MAXIMUM-EXECUTION-TIME",
+                                "APPROXIMATE-EXECUTION-TIME"}) {
+          keep_longest(estimates, time["EXECUTABLE-ENTITY-REF"].target(), time[tag]);
+        }
+      }
+    }
+  }
+  reading.budgets.merge(estimates);
+}
+
+void read_chains(Reading& reading) { ChainReader(reading).run(); }
+
+void read_supervision(Reading& reading) {
+  const std::vector<Node> modules = modules_of(reading.modules, "WdgM");
+  const std::vector<Node> config_sets = containers(modules, "WdgMConfigSet");
+  const auto nodes = containers(containers(modules, "WdgMGeneral"), "WdgMSupervisedEntity");
+  reading.table.supervision.resize(nodes.size());
+  std::map<Node::Id, model::Supervision*> entities;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const Node& node = nodes[i];
+    reading.table.supervision[i] = {.name = label(node),
+                                    .task = std::string(Settings(node, {"task"})["task"].text()),
+                                    .where = node.where()};
+    entities.emplace(node.id(), &reading.table.supervision[i]);
+    if (!containers(node, "WdgMInternalTransition").empty()) {
+      node.warning("logical supervision is not supported");
+    }
+  }
+  for (const Node& config_set : config_sets) {
+    const std::vector<Node> modes = containers(config_set, "WdgMMode");
+    const Node initial = value(config_set, "WdgMInitialModeRef").target();
+    for (const Node& mode : modes) {
+      if (mode == (initial ? initial : modes.front())) {
+        read_mode(mode, entities);
+      } else {
+        mode.warning("only the watchdog manager's initial mode is read");
+      }
+    }
+  }
+}
+
+}  // namespace takt::arxml

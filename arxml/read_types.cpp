@@ -1,0 +1,196 @@
+#include "arxml/read_types.hpp"
+
+#include <fmt/core.h>
+
+#include "arxml/values.hpp"
+
+namespace takt::arxml {
+namespace {
+
+using model::DataField;
+using Shape = Field::Shape;
+
+constexpr int max_type_depth = 64;
+
+Node property(const Node& type, std::string_view tag) {
+  return type.first(fmt::format("SW-DATA-DEF-PROPS/*/*/{}", tag));
+}
+
+std::optional<DataField> scalar_field(const std::string& name) {
+  return model::find_scalar(name) ? std::optional(DataField{.type = name}) : std::nullopt;
+}
+
+std::optional<DataField> base_type_field(const Node& reference) {
+  const Node base = reference.target();
+  const auto bits = parse_numerical(base.first("BASE-TYPE-SIZE").text());
+  if (!bits || model::find_scalar(base.name())) return scalar_field(reference.target_name());
+  const std::string_view encoding = base.first("BASE-TYPE-ENCODING").text();
+  if (encoding == "BOOLEAN") return scalar_field("boolean");
+  const int width = *bits <= 8 ? 8 : *bits <= 16 ? 16 : *bits <= 32 ? 32 : 64;
+  const bool is_signed = encoding == "2C" || encoding == "1C" || encoding == "SM";
+  return scalar_field((encoding == "IEEE754" ? "float"
+                       : is_signed           ? "sint"
+                                             : "uint") +
+                      std::to_string(width));
+}
+
+/// An array of arrays becomes one array.
+std::optional<DataField> array_of(std::optional<DataField> field, const Node& element,
+                                  const char* size_tag) {
+  const auto size = parse_numerical(element.first(size_tag).text());
+  if (!field || !size || *size < 1 || *size * field->capacity > max_count) return std::nullopt;
+  const bool varies = element.first("ARRAY-SIZE-SEMANTICS").text() == "VARIABLE-SIZE";
+  field->shape = varies ? Shape::list : Shape::array;
+  field->capacity *= static_cast<std::uint32_t>(*size);
+  return field;
+}
+
+/// A field holds the stored number. Where that is scaled, the physical unit and range are not its.
+void add_unit_and_range(DataField& field, const Node& type) {
+  const Node method = property(type, "COMPU-METHOD-REF").target();
+  const bool scaled = method.first("CATEGORY").text().find("LINEAR") != std::string_view::npos &&
+                      !field.type.starts_with("float");
+  Node unit = property(type, "UNIT-REF");
+  if (!unit) unit = method.first("UNIT-REF");
+  if (unit && !scaled) {
+    const std::string_view shown = unit.target().first("DISPLAY-NAME").text();
+    field.unit = shown.empty() ? unit.target_name() : shown;
+  }
+  const Node constraint = property(type, "DATA-CONSTR-REF").target();
+  Node limits = scaled ? Node() : constraint.first("DATA-CONSTR-RULES/*/PHYS-CONSTRS");
+  if (!limits) limits = constraint.first("DATA-CONSTR-RULES/*/INTERNAL-CONSTRS");
+  if (!limits) return;
+  field.min = parse_numerical(limits.first("LOWER-LIMIT").text());
+  field.max = parse_numerical(limits.first("UPPER-LIMIT").text());
+}
+
+}  // namespace
+
+TypeReader::TypeReader(const Corpus& corpus, std::vector<model::DataType>& types)
+    : corpus_(corpus), types_(types) {
+  for (const Node& set : corpus.elements("DATA-TYPE-MAPPING-SET")) {
+    for (const Node& map : set.all("DATA-TYPE-MAPS/DATA-TYPE-MAP")) {
+      implementations_.emplace(map.first("APPLICATION-DATA-TYPE-REF").target().id(),
+                               map.first("IMPLEMENTATION-DATA-TYPE-REF"));
+    }
+  }
+}
+
+std::string TypeReader::port_type(const Node& interface) {
+  const auto field = model::find_scalar(interface.name()) ? std::nullopt : describe(interface);
+  return field ? field->type : interface.name();
+}
+
+std::optional<DataField> TypeReader::describe(const Node& type, int depth) {
+  if (!type || depth > max_type_depth) return std::nullopt;
+  // The empty entry ends the search through a type that contains itself.
+  const auto [entry, fresh] = described_.emplace(type.id(), std::nullopt);
+  if (!fresh) return entry->second;
+  std::optional<DataField> field = describe_anew(type, depth + 1);
+  if (field) add_unit_and_range(*field, type);
+  return entry->second = field;
+}
+
+std::optional<DataField> TypeReader::describe_anew(const Node& type, int depth) {
+  const auto referred = [&](const Node& reference) {
+    const Node target = reference.target();
+    return target ? describe(target, depth) : scalar_field(reference.target_name());
+  };
+  const std::string_view category = type.first("CATEGORY").text();
+  const std::vector<Node> elements = type.members();
+  if (const Node reference = type.first("TYPE-TREF")) return referred(reference);
+  if (type.tag().ends_with("-INTERFACE")) {
+    const std::vector<Node> data = type.members("VARIABLE-DATA-PROTOTYPE");
+    auto only = data.size() == 1 ? describe(data.front(), depth) : std::nullopt;
+    if (only && only->shape == Shape::single && !model::find_scalar(only->type)) return only;
+    return record(type, data, depth);
+  }
+  if (type.tag() == "APPLICATION-RECORD-DATA-TYPE" || category == "STRUCTURE") {
+    return record(type, elements, depth);
+  }
+  if (type.tag() == "APPLICATION-ARRAY-DATA-TYPE" || category == "ARRAY") {
+    if (elements.empty()) return std::nullopt;
+    return array_of(describe(elements.front(), depth), elements.front(),
+                    type.tag().starts_with("APP") ? "MAX-NUMBER-OF-ELEMENTS" : "ARRAY-SIZE");
+  }
+  if (type.tag() == "APPLICATION-PRIMITIVE-DATA-TYPE") {
+    const auto found = implementations_.find(type.id());
+    if (found != implementations_.end()) return referred(found->second);
+    return scalar_field(category == "BOOLEAN" ? "boolean" : "float64");
+  }
+  if (const Node reference = property(type, "IMPLEMENTATION-DATA-TYPE-REF")) {
+    return referred(reference);
+  }
+  auto field = base_type_field(property(type, "BASE-TYPE-REF"));
+  return field ? field : scalar_field(type.name());
+}
+
+std::optional<DataField> TypeReader::record(const Node& type, const std::vector<Node>& elements,
+                                            int depth) {
+  model::DataType declared{.name = type.name(), .where = type.where()};
+  for (const Node& element : elements) {
+    std::optional<DataField> field = describe(element, depth);
+    if (!field) return std::nullopt;
+    field->name = element.name();
+    field->where = element.where();
+    declared.fields.push_back(std::move(*field));
+  }
+  if (elements.empty()) return std::nullopt;
+  // Packages may reuse a name, and a table has no packages.
+  if (const int uses = ++name_uses_[declared.name]; uses > 1) {
+    declared.name += fmt::format("_{}", uses);
+  }
+  return DataField{.type = types_.emplace_back(std::move(declared)).name};
+}
+
+std::optional<double> TypeReader::enumerator(std::string_view text) {
+  if (enumerators_.empty()) {
+    enumerators_.emplace("", std::nullopt);
+    for (const Node& method : corpus_.elements("COMPU-METHOD")) {
+      for (const Node& scale : method.all("COMPU-INTERNAL-TO-PHYS/COMPU-SCALES/COMPU-SCALE")) {
+        enumerators_.emplace(scale.first("COMPU-CONST/VT").text(),
+                             parse_numerical(scale.first("LOWER-LIMIT").text()));
+      }
+    }
+  }
+  const auto [first, last] = enumerators_.equal_range(text);
+  if (first == last) return parse_numerical(text);
+  for (auto other = first; other != last; ++other) {
+    if (other->second != first->second) return std::nullopt;
+  }
+  return first->second;
+}
+
+bool TypeReader::add_numbers(const Node& specification, int depth, std::vector<double>& numbers) {
+  constexpr std::size_t max_numbers = 1 << 20;
+  if (depth > max_type_depth || numbers.size() > max_numbers) return false;
+  if (const Node constant = specification.first("CONSTANT-REF")) {
+    return add_numbers(constant.target().first("VALUE-SPEC/*"), depth + 1, numbers);
+  }
+  const std::size_t before = numbers.size();
+  for (const char* tags : {"FIELDS/*", "ELEMENTS/*"}) {
+    for (const Node& inner : specification.all(tags)) {
+      if (!add_numbers(inner, depth + 1, numbers)) return false;
+    }
+  }
+  for (const char* tags : {"VALUE", "SW-VALUE-CONT/SW-VALUES-PHYS/*"}) {
+    for (const Node& item : specification.all(tags)) {
+      const bool is_word = item.tag() == "VT" || specification.tag().starts_with("TEXT");
+      const auto number = is_word ? enumerator(item.text()) : parse_numerical(item.text());
+      if (!number) return false;
+      numbers.push_back(*number);
+    }
+  }
+  return numbers.size() > before;
+}
+
+std::optional<std::vector<double>> TypeReader::numbers(const Node& init_value) {
+  const Node specification = init_value.first("*");
+  std::vector<double> numbers;
+  if (!specification) return std::nullopt;
+  if (add_numbers(specification, 0, numbers)) return numbers;
+  specification.warning("this value cannot be resolved to numbers and is ignored");
+  return std::nullopt;
+}
+
+}  // namespace takt::arxml

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <takt/error.hpp>
+#include <vector>
+
+#include "scheduler/model/table.hpp"
+
+namespace takt::arxml {
+
+/// What files hold, element by element, whether or not it makes a table.
+struct Inventory {
+  struct TimingEvent {
+    std::string component;  ///< The type.
+    std::string runnable;
+    Duration period{};
+  };
+  struct OsTask {
+    std::string name;
+    std::optional<std::int64_t> priority;
+  };
+  struct Mapping {
+    std::string event;
+    std::string task;
+  };
+
+  std::vector<std::string> ecus;
+  std::vector<std::string> component_types;
+  std::vector<TimingEvent> timing_events;
+  std::vector<OsTask> os_tasks;
+  std::vector<Mapping> mappings;
+};
+
+struct ReadOptions {
+  std::string ecu;            ///< Must be in the files.
+  std::string preferred_ecu;  ///< Chooses if there are several and `ecu` is empty.
+};
+
+struct Contents {
+  Inventory inventory;
+  model::Table table;       ///< Not validated. A task that nothing activates has a zero period.
+  Diagnostics diagnostics;  ///< With errors, `table` is only what could be read.
+};
+
+/// Fails only if files cannot be read at all. Their order does not matter.
+Result<Contents> read(std::vector<std::filesystem::path> files, const ReadOptions& options);
+
+}  // namespace takt::arxml

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "arxml/corpus.hpp"
+#include "arxml/read_types.hpp"
+#include "arxml/reader.hpp"
+#include "scheduler/model/table.hpp"
+
+/// The steps that turn a corpus into a table, and what they hand to one another.
+namespace takt::arxml {
+
+/// What the files say of a component beyond what the table keeps.
+struct Instance {
+  Node type;
+  std::map<Node::Id, std::size_t> runnables;  ///< By runnable entity, and by each of its events.
+  std::multimap<std::string, std::size_t> callers;  ///< Runnables, by the client port they call.
+  std::vector<std::size_t> follow_task;             ///< Runnables whose period is their task's.
+  bool ports_from_code = false;  ///< They are in the file only for references to end at.
+  bool runnables_from_code = false;
+};
+
+struct Reading {
+  explicit Reading(const Corpus& files) : corpus(files), types(files, table.types) {}
+
+  /// The components that an instance reference or a prototype names; else those of `type`.
+  [[nodiscard]] std::vector<std::size_t> find_components(const Node& reference,
+                                                         const Node& type) const;
+
+  const Corpus& corpus;
+  model::Table table;
+  TypeReader types;
+  std::map<Node::Id, Duration> budgets;  ///< By runnable entity.
+  std::vector<Instance> instances;       ///< One for each of `table.components`.
+  /// Components, by their type and by each prototype on the way to them.
+  std::multimap<Node::Id, std::size_t> components_at;
+  std::map<Node::Id, bool> is_elsewhere;  ///< By prototype and by type: only on other ECUs.
+  std::vector<Node> modules;              ///< The ECU's configuration.
+};
+
+/// Returns false if a composition contains itself, or they nest or multiply beyond the limits.
+bool check_compositions(const Corpus& corpus);
+std::vector<Node> atomic_types(const Corpus& corpus);
+std::vector<Node> events_of(const Node& type);
+bool is_data_port(const Node& port);
+
+void read_budgets(Reading& reading);
+/// Appends one component and its instance.
+void read_component(Reading& reading, const Node& type, const Node& prototype, std::string name);
+/// Flattens the compositions into components and connections.
+void read_compositions(Reading& reading);
+void read_tasks(Reading& reading);
+void read_chains(Reading& reading);
+void read_supervision(Reading& reading);
+
+std::vector<Node> modules_of(const std::vector<Node>& modules, std::string_view definition);
+
+}  // namespace takt::arxml

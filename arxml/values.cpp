@@ -1,0 +1,98 @@
+#include "arxml/values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "platform/core/names.hpp"
+
+namespace takt::arxml {
+namespace {
+
+std::vector<Node> takt_entries(const Node& element) {
+  std::vector<Node> entries;
+  for (const Node& group : element.all("ADMIN-DATA/SDGS/SDG")) {
+    if (group.attribute("GID") != "takt") continue;
+    for (const Node& entry : group.all("*")) entries.push_back(entry);
+  }
+  return entries;
+}
+
+}  // namespace
+
+Settings::Settings(std::vector<Node> entries, std::initializer_list<const char*> allowed)
+    : entries_(std::move(entries)) {
+  for (const Node& entry : entries_) {
+    const std::string_view key = entry.attribute("GID");
+    if (key.empty()) {
+      entry.warning("an entry of takt's special data group has no GID and is ignored");
+    } else if (key != "name" && std::find(allowed.begin(), allowed.end(), key) == allowed.end()) {
+      entry.error(fmt::format("unknown key '{}' in takt's special data group{}", key,
+                              suggest(key, {allowed.begin(), allowed.end()})));
+    }
+  }
+}
+
+Settings::Settings(const Node& element, std::initializer_list<const char*> allowed)
+    : Settings(takt_entries(element), allowed) {}
+
+Settings Settings::nested(const Node& group, std::initializer_list<const char*> allowed) {
+  return {group.all("*"), allowed};
+}
+
+std::vector<Node> Settings::all(std::string_view key) const {
+  std::vector<Node> found = entries_;
+  std::erase_if(found, [&](const Node& entry) { return entry.attribute("GID") != key; });
+  return found;
+}
+
+std::string label(const Node& element) {
+  for (const Node& entry : takt_entries(element)) {
+    if (entry.attribute("GID") == "name") return std::string(entry.text());
+  }
+  return element.name();
+}
+
+void note_variation(const Node& element) {
+  if (element.first("VARIATION-POINT/SW-SYSCOND") ||
+      element.first("VARIATION-POINT/POST-BUILD-VARIANT-CONDITIONS")) {
+    element.warning("takt does not evaluate a VARIATION-POINT; this element counts as present");
+  }
+}
+
+std::string definition_of(const Node& configuration) {
+  return configuration.first("DEFINITION-REF").target_name();
+}
+
+std::vector<Node> containers(const Node& parent, std::string_view definition) {
+  std::vector<Node> found = parent.members("ECUC-CONTAINER-VALUE");
+  std::erase_if(found, [&](const Node& member) { return definition_of(member) != definition; });
+  return found;
+}
+
+std::vector<Node> containers(const std::vector<Node>& parents, std::string_view definition) {
+  std::vector<Node> found;
+  for (const Node& parent : parents) {
+    for (const Node& container : containers(parent, definition)) found.push_back(container);
+  }
+  return found;
+}
+
+std::vector<Node> values(const Node& container, std::string_view definition) {
+  std::vector<Node> found;
+  for (const Node& entry : container.all("*/*")) {
+    if (!entry.tag().ends_with("-VALUE") || definition_of(entry) != definition) continue;
+    note_variation(entry);
+    for (const char* tag : {"VALUE", "VALUE-REF", "VALUE-IREF"}) {
+      const Node content = entry.first(tag);
+      if (!content.text().empty() || content.first("*")) found.push_back(content);
+    }
+  }
+  return found;
+}
+
+Node value(const Node& container, std::string_view definition) {
+  return Node::agreed(values(container, definition));
+}
+
+}  // namespace takt::arxml

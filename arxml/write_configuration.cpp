@@ -1,0 +1,268 @@
+#include <algorithm>
+#include <numeric>
+
+#include "arxml/rhythm.hpp"
+#include "arxml/writing.hpp"
+
+namespace takt::arxml {
+namespace {
+
+/// A module's or a container's values. Their definitions are written as they are used, so that the
+/// document refers to nothing outside itself.
+class Container {
+ public:
+  using Definitions = std::map<std::string, Element>;
+
+  Container() = default;
+  Container(const Element& values, const Element& definitions, const char* module,
+            Definitions& known)
+      : element_(values.named("ECUC-MODULE-CONFIGURATION-VALUES", module)),
+        definition_(definitions.named("ECUC-MODULE-DEF", module)),
+        known_(&known),
+        children_("CONTAINERS") {
+    element_.reference("DEFINITION-REF", definition_);
+  }
+
+  [[nodiscard]] const Element& element() const { return element_; }
+
+  /// `name` is the user's if `is_label`.
+  Container add(const char* kind, const std::string& name = {}, bool is_label = false) const {
+    const char* tag = "ECUC-CONTAINER-VALUE";
+    const Element list = element_.in(children_);
+    Container child = *this;
+    child.element_ =
+        is_label ? list.labelled(tag, name) : list.named(tag, name.empty() ? kind : name);
+    child.definition_ = define(children_, "ECUC-PARAM-CONF-CONTAINER-DEF", kind);
+    child.children_ = "SUB-CONTAINERS";
+    child.element_.reference("DEFINITION-REF", child.definition_)
+        .order({"PARAMETER-VALUES", "REFERENCE-VALUES", "SUB-CONTAINERS"});
+    return child;
+  }
+
+  const Container& integer(const char* key, std::optional<std::int64_t> number) const {
+    return number ? parameter("ECUC-INTEGER-PARAM-DEF", key, std::to_string(*number)) : *this;
+  }
+
+  const Container& seconds(const char* key, std::optional<Duration> time) const {
+    return time ? parameter("ECUC-FLOAT-PARAM-DEF", key, in_seconds(*time)) : *this;
+  }
+
+  const Container& word(const char* key, const char* word) const {
+    return parameter("ECUC-ENUMERATION-PARAM-DEF", key, word, "ECUC-TEXTUAL-PARAM-VALUE");
+  }
+
+  const Container& refer(const char* key, const Container& target) const {
+    return refer(key, target.element_, "ECUC-REFERENCE-DEF");
+  }
+
+  const Container& refer(const char* key, const Element& target,
+                         const char* kind = "ECUC-FOREIGN-REFERENCE-DEF") const {
+    const Element entry = element_.in("REFERENCE-VALUES").add("ECUC-REFERENCE-VALUE");
+    entry.reference("DEFINITION-REF", define("REFERENCES", kind, key));
+    entry.reference("VALUE-REF", target);
+    return *this;
+  }
+
+ private:
+  const Container& parameter(const char* kind, const char* key, const std::string& text,
+                             const char* tag = "ECUC-NUMERICAL-PARAM-VALUE") const {
+    const Element entry = element_.in("PARAMETER-VALUES").add(tag);
+    entry.reference("DEFINITION-REF", define("PARAMETERS", kind, key)).text("VALUE", text);
+    return *this;
+  }
+
+  Element define(const char* list, const char* tag, const char* name) const {
+    Element& definition = (*known_)[definition_.path() + "/" + name];
+    if (!definition) {
+      definition = definition_.in(list).named(tag, name);
+      definition.text("LOWER-MULTIPLICITY", "0").text("UPPER-MULTIPLICITY-INFINITE", "true");
+      definition.order({"PARAMETERS", "REFERENCES", "SUB-CONTAINERS"});
+    }
+    return definition;
+  }
+
+  Element element_;
+  Element definition_;
+  Definitions* known_ = nullptr;
+  const char* children_ = "";
+};
+
+class ConfigurationWriter {
+ public:
+  explicit ConfigurationWriter(Writing& writing)
+      : writing_(writing),
+        table_(writing.table),
+        values_(writing.top.package("Configuration").in("ELEMENTS")),
+        definitions_(writing.top.package("EcucDefs").in("ELEMENTS")),
+        collection_(values_.named("ECUC-VALUE-COLLECTION", "Ecu")
+                        .reference("ECU-EXTRACT-REF", writing.system)),
+        os_(add_module("Os")),
+        rte_(add_module("Rte")) {}
+
+  void run() {
+    std::vector<Container> tasks;
+    tasks.reserve(table_.tasks.size());
+    for (const model::Task& task : table_.tasks) tasks.push_back(write_task(task));
+    write_cores(tasks);
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+      const model::Task& task = table_.tasks[i];
+      const bool has_alarm = task.period > Duration::zero() && !follows_from_events(task);
+      if (has_alarm) write_alarm(task, tasks[i]);
+      write_mappings(task, tasks[i], has_alarm);
+    }
+    if (!table_.supervision.empty()) write_watchdog();
+  }
+
+ private:
+  Container add_module(const char* name) {
+    Container module(values_, definitions_, name, known_);
+    collection_.in("ECUC-VALUES")
+        .add("ECUC-MODULE-CONFIGURATION-VALUES-REF-CONDITIONAL")
+        .reference("ECUC-MODULE-CONFIGURATION-VALUES-REF", module.element());
+    return module;
+  }
+
+  Container write_task(const model::Task& task) {
+    Container container = os_.add("OsTask", task.name, true);
+    const Element& element = writing_.tasks[task.name] = container.element();
+    element.setting("deadline", task.deadline);
+    if (const auto& gpu = task.gpu) {
+      element.setting("lane", gpu->lane).setting("gpu_budget", gpu->budget);
+      element.setting("gpu_block", gpu->block).setting("twin_budget", gpu->twin_budget);
+      element.setting("gpu_slices", gpu->slices ? std::to_string(*gpu->slices) : "");
+    }
+    container.integer("OsTaskActivation", 1).integer("OsTaskPriority", task.priority);
+    container.word("OsTaskSchedule", "FULL");
+    if (task.budget) {
+      container.add("OsTaskTimingProtection").seconds("OsTaskExecutionBudget", task.budget);
+    }
+    return container;
+  }
+
+  void write_cores(const std::vector<Container>& tasks) {
+    os_.add("OsOS").integer("OsNumberOfCores", table_.cores);
+    const Container hardware = add_module("EcuC").add("EcucHardware");
+    for (int id = 0; id < table_.cores; ++id) {
+      const std::string name = "Core" + std::to_string(id);
+      const Container core = hardware.add("EcucCoreDefinition", name).integer("EcucCoreId", id);
+      const Container application = os_.add("OsApplication", name);
+      application.refer("OsApplicationCoreRef", core);
+      for (std::size_t i = 0; i < tasks.size(); ++i) {
+        if (table_.tasks[i].core == id) application.refer("OsAppTaskRef", tasks[i]);
+      }
+    }
+  }
+
+  /// The offset that a mapping states: the task's, where its runnable has none of its own.
+  static std::optional<Duration> mapped_offset(const model::Task& task,
+                                               const model::Runnable& runnable) {
+    return runnable.offset || !runnable.on_data.empty() ? std::nullopt : task.offset;
+  }
+
+  /// Then the task gets no alarm, and its period stands in one place only.
+  bool follows_from_events(const model::Task& task) {
+    Rhythm rhythm;
+    bool states_offset = false;
+    for (const model::Reference& reference : task.runnables) {
+      const model::Runnable& runnable = *writing_.runnable(reference).runnable;
+      states_offset = states_offset || mapped_offset(task, runnable);
+      if (!runnable.on_data.empty() && !runnable.period) continue;
+      rhythm.add(runnable.period.value_or(task.period),
+                 runnable.offset ? task.first_release() + *runnable.offset
+                                 : mapped_offset(task, runnable).value_or(Duration::zero()));
+    }
+    const bool is_stated = states_offset || rhythm.offset > Duration::zero();
+    return rhythm.period == task.period &&
+           (is_stated ? rhythm.offset : std::nullopt) == task.offset;
+  }
+
+  void write_alarm(const model::Task& task, const Container& container) {
+    const bool is_fine =
+        task.period.count() % 1000 != 0 || task.first_release().count() % 1000 != 0;
+    const Duration tick(is_fine ? 1 : 1000);
+    Container& counter = counters_[tick];
+    if (!counter.element()) {
+      counter = os_.add("OsCounter", is_fine ? "Nanoseconds" : "Microseconds");
+      counter.seconds("OsSecondsPerTick", tick);
+    }
+    const Container alarm = os_.add("OsAlarm", task.name + "_Alarm");
+    alarm.refer("OsAlarmCounterRef", counter);
+    alarm.add("OsAlarmAction")
+        .add("OsAlarmActivateTask")
+        .refer("OsAlarmActivateTaskRef", container);
+    const Container start = alarm.add("OsAlarmAutostart");
+    if (task.offset) start.integer("OsAlarmAlarmTime", *task.offset / tick);
+    start.integer("OsAlarmCycleTime", task.period / tick);
+  }
+
+  void write_mappings(const model::Task& task, const Container& container, bool has_alarm) {
+    std::int64_t position = 0;
+    for (const model::Reference& reference : task.runnables) {
+      Container& instance = instances_[reference.component];
+      if (!instance.element()) {
+        instance = rte_.add("RteSwComponentInstance", reference.component);
+        instance.refer("RteSoftwareComponentInstanceRef",
+                       writing_.components[reference.component].prototype);
+      }
+      const WrittenRunnable& written = writing_.runnable(reference);
+      for (const Element& event : written.events) {
+        const Container mapping = instance.add("RteEventToTaskMapping", reference.member);
+        if (!has_alarm)
+          mapping.seconds("RteActivationOffset", mapped_offset(task, *written.runnable));
+        mapping.integer("RtePositionInTask", position++);
+        mapping.refer("RteEventRef", event).refer("RteMappedToTaskRef", container);
+      }
+    }
+  }
+
+  void write_watchdog() {
+    const Container module = add_module("WdgM");
+    const Container general = module.add("WdgMGeneral");
+    const Container mode = module.add("WdgMConfigSet").add("WdgMMode");
+    std::int64_t cycle_ns = 0;
+    for (const auto& entity : table_.supervision) {
+      cycle_ns = std::gcd(cycle_ns, entity.cycle.value_or(Duration::zero()).count());
+    }
+    if (cycle_ns > 0) mode.seconds("WdgMSupervisionCycle", Duration(cycle_ns));
+    for (const model::Supervision& entity : table_.supervision) {
+      const Container container = general.add("WdgMSupervisedEntity", entity.name, true);
+      container.element().setting("task", entity.task);
+      const Container start =
+          container.add("WdgMCheckpoint", "Start").integer("WdgMCheckpointId", 0);
+      const Container end = container.add("WdgMCheckpoint", "End").integer("WdgMCheckpointId", 1);
+      mode.add("WdgMAliveSupervision", entity.name + "_Alive")
+          .integer("WdgMExpectedAliveIndications", entity.expected)
+          .integer("WdgMMinMargin", entity.min_margin)
+          .integer("WdgMMaxMargin", entity.max_margin)
+          .integer("WdgMSupervisionReferenceCycle",
+                   entity.cycle ? entity.cycle->count() / cycle_ns : 0)
+          .refer("WdgMAliveSupervisionCheckpointRef", end);
+      mode.add("WdgMLocalStatusParams", entity.name + "_Status")
+          .integer("WdgMFailedAliveSupervisionRefCycleTol", entity.tolerance)
+          .refer("WdgMLocalStatusSupervisedEntityRef", container);
+      if (!entity.min_time && !entity.max_time) continue;
+      mode.add("WdgMDeadlineSupervision", entity.name + "_Deadline")
+          .seconds("WdgMDeadlineMin", entity.min_time)
+          .seconds("WdgMDeadlineMax", entity.max_time)
+          .refer("WdgMDeadlineStartRef", start)
+          .refer("WdgMDeadlineStopRef", end);
+    }
+  }
+
+  Writing& writing_;
+  const model::Table& table_;
+  Container::Definitions known_;
+  Element values_;
+  Element definitions_;
+  Element collection_;
+  Container os_;
+  Container rte_;
+  std::map<Duration, Container> counters_;
+  std::map<std::string, Container> instances_;
+};
+
+}  // namespace
+
+void write_configuration(Writing& writing) { ConfigurationWriter(writing).run(); }
+
+}  // namespace takt::arxml

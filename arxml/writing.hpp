@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "arxml/output.hpp"
+#include "scheduler/model/table.hpp"
+
+/// The steps that turn a table into a document, and what they hand to one another.
+namespace takt::arxml {
+
+/// Writes data types and interfaces.
+class TypeWriter {
+ public:
+  struct Interface {
+    Element interface;
+    Element data;
+  };
+
+  TypeWriter(const Element& top, const std::vector<model::DataType>& types);
+
+  /// Both are absent for a port without a type.
+  const Interface& interface(const std::string& type);
+  void write_init_value(const Element& parent, const model::Port& port) const;
+
+ private:
+  Element type_element(const std::string& name);
+  void write_field(const Element& record, const std::string& prefix, const model::DataField& field);
+  void write_value(const Element& parent, const std::string& type,
+                   const std::vector<double>& numbers, std::size_t& next) const;
+
+  Element records_, interfaces_, scalars_, base_types_, units_, ranges_;
+  std::map<std::string, const model::DataType*> declared_;
+  std::map<std::string, Element> type_elements_;
+  std::map<std::string, Element> unit_elements_;
+  std::map<std::string, Interface> interface_elements_;
+};
+
+struct WrittenRunnable {
+  const model::Runnable* runnable = nullptr;
+  const model::Task* task = nullptr;
+  Element entity;
+  std::vector<Element> events;
+};
+
+struct WrittenComponent {
+  Element type;
+  Element prototype;
+  std::map<std::string, Element> ports;
+  std::map<std::string, WrittenRunnable> runnables;
+};
+
+struct Writing {
+  WrittenRunnable& runnable(const model::Reference& reference) {
+    return components[reference.component].runnables[reference.member];
+  }
+
+  const model::Table& table;
+  Element top;  ///< The package that holds all others.
+  std::map<std::string, WrittenComponent> components;
+  Element system;
+
+  std::map<std::string, Element> tasks;
+};
+
+/// The Os, Rte, EcuC and WdgM modules.
+void write_configuration(Writing& writing);
+
+}  // namespace takt::arxml
