@@ -38,7 +38,9 @@ void Control::describe(Component<Control>& c) {
 
   c.parameter("Delay", &Control::delay_).range(0, 0.1);
   c.parameter("SteeringLag", &Control::steering_lag_).range(0.05, 1);
-  c.parameter("BiasTime", &Control::bias_time_).range(0, 100);
+  c.parameter("PositionTime", &Control::estimation_, &Estimator::Settings::position_time)
+      .range(0, 1);
+  c.parameter("BiasTime", &Control::estimation_, &Estimator::Settings::bias_time).range(0, 100);
   c.parameter("PositionWeight", &Control::position_weight_).range(0, 1e6);
   c.parameter("HeadingWeight", &Control::heading_weight_).range(0, 1e6);
   c.parameter("SteeringRateWeight", &Control::steering_rate_weight_).range(0, 1e6);
@@ -104,61 +106,51 @@ Result<> Control::init(const Setup& setup) {
 
 void Control::reset() noexcept {
   if (mpc_) mpc_->reset();
-  steering_bias_rad_ = 0;
+  estimator_ = {};
 }
 
 void Control::track(Tick tick, Sample<VehicleState> state, Sample<ReferencePath> path,
                     Sample<ActorWeights> actor, Plan& plan, Experience& experience) noexcept {
   if (!state || !path) return;
+  const double elapsed_s = seconds(tick.period * (tick.skipped + 1));
   VehicleState car = *state;
+  car.pose = dead_reckon(car, seconds(tick.now - state.captured()));
+  estimator_.update(car, elapsed_s, estimation_);
   // The tyres put two lags between steering and course. Planning from where the car will be after
   // them is what keeps a kinematic model stable at speed.
-  car.pose = dead_reckon(car, seconds(tick.now - state.captured()) + 2 * tyre_lag_s(car));
+  car.pose = dead_reckon(estimator_.car(), 2 * tyre_lag_s(car));
   const auto cursor = PathCursor::nearest(*path, car.pose);
   if (!cursor) return;
 
-  const double elapsed_s = seconds(tick.period * (tick.skipped + 1));
   const double speed_mps = std::max(car.speed_mps, 0.0F);
-  estimate_steering_bias(car, elapsed_s);
   write_reference(*cursor, speed_mps, step_s, limits_, reference_);
   const Features features = features_of(car, preview_from(*cursor, speed_mps));
   const std::array<double, mpc_state_size> start = {
       car.pose.x_m, car.pose.y_m, car.pose.yaw_rad - rear_slip_rad(car), speed_mps,
-      car.steering_rad - steering_bias_rad_};
+      car.steering_rad - estimator_.steering_bias_rad()};
   const MpcSolution* solution = solve({.state = start,
                                        .reference = reference_,
                                        .guess = guess_of(actor, features),
                                        .elapsed_s = elapsed_s});
   if (solution == nullptr) return;
 
-  // Where the path asks for a standstill, hold the car: the MPC would creep to mend its position.
-  constexpr double creeping_mps = 0.3;
-  constexpr float holding_mps2 = -1;
-  const bool park = speed_mps < creeping_mps && cursor->point().speed_mps < creeping_mps &&
-                    reference_[reference_.size() - 2] < 0.05;
   plan.start_ns = (tick.now + delay_).time_since_epoch().count();
-  plan.step_s = step_s;
-  for (int k = 0; k < horizon; ++k) {
-    plan.steps.push_back(
-        {.steering_rad = static_cast<float>(solution->controls[2 * k] + steering_bias_rad_),
-         .accel_mps2 = park ? holding_mps2 : static_cast<float>(solution->controls[2 * k + 1])});
-  }
+  write_steps(*solution, asks_to_stand(reference_), plan);
   experience = {.valid = true,
                 .features = features,
                 .steering_rad = plan.steps[0].steering_rad,
                 .accel_mps2 = plan.steps[0].accel_mps2};
 }
 
-void Control::estimate_steering_bias(const VehicleState& car, double elapsed_s) noexcept {
-  constexpr double observable_mps = 2;  // Slower, the yaw rate says too little about the wheels.
-  constexpr double most_rad = 0.1;
-  felt_steering_rad_ +=
-      (car.steering_rad - felt_steering_rad_) * elapsed_s / (elapsed_s + tyre_lag_s(car));
-  if (bias_time_ == Duration::zero() || car.speed_mps < observable_mps) return;
-  const double turning_rad = std::atan(body::wheelbase_m * car.yaw_rate_radps / car.speed_mps);
-  const double seen_rad = std::clamp(felt_steering_rad_ - turning_rad, -most_rad, most_rad);
-  steering_bias_rad_ +=
-      (seen_rad - steering_bias_rad_) * elapsed_s / (elapsed_s + seconds(bias_time_));
+void Control::write_steps(const MpcSolution& solution, bool stand, Plan& plan) const noexcept {
+  // At a standstill the MPC would creep to mend its position, so the brakes hold the car.
+  constexpr double holding_mps2 = -1;
+  plan.step_s = step_s;
+  for (int k = 0; k < horizon; ++k) {
+    const double steering_rad = solution.controls[2 * k] + estimator_.steering_bias_rad();
+    const double accel_mps2 = stand ? holding_mps2 : solution.controls[2 * k + 1];
+    plan.steps.push_back({static_cast<float>(steering_rad), static_cast<float>(accel_mps2)});
+  }
 }
 
 std::span<const double> Control::guess_of(Sample<ActorWeights> actor,
@@ -167,8 +159,8 @@ std::span<const double> Control::guess_of(Sample<ActorWeights> actor,
   const ActorGuess guess = actor_guess(*actor, features);
   if (!std::isfinite(guess.steering_rad) || !std::isfinite(guess.accel_mps2)) return {};
   for (int k = 0; k < horizon; ++k) {
-    guess_[2 * k] =
-        std::clamp(guess.steering_rad - steering_bias_rad_, -max_steering_rad_, max_steering_rad_);
+    guess_[2 * k] = std::clamp(guess.steering_rad - estimator_.steering_bias_rad(),
+                               -max_steering_rad_, max_steering_rad_);
     guess_[2 * k + 1] =
         std::clamp<double>(guess.accel_mps2, -limits_.slowing_mps2, limits_.speeding_up_mps2);
   }

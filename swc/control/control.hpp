@@ -7,6 +7,7 @@
 #include <takt/mpc.hpp>
 #include <takt/sample.hpp>
 
+#include "swc/control/estimator.hpp"
 #include "swc/control/reference.hpp"
 #include "swc/messages/learning.hpp"
 #include "swc/messages/plan.hpp"
@@ -20,7 +21,7 @@ class Component;
 namespace takt::swc {
 
 /// Follows the reference path by model predictive control, on a kinematic bicycle whose steering
-/// lags. The tyre slip that this model lacks is taken out of the state that it starts from.
+/// lags. What the tyres add to this model is allowed for in the state that it starts from.
 class Control {
  public:
   static void describe(Component<Control>& c);
@@ -37,15 +38,15 @@ class Control {
   static constexpr double step_s = 0.1;
 
   [[nodiscard]] Result<MpcConfig> problem() const;
-  void estimate_steering_bias(const VehicleState& car, double elapsed_s) noexcept;
   /// The actor's command, held over the horizon. Empty until the learner has sent weights.
   std::span<const double> guess_of(Sample<ActorWeights> actor, const Features& features) noexcept;
+  void write_steps(const MpcSolution& solution, bool stand, Plan& plan) const noexcept;
   /// Null after a failure.
   const MpcSolution* solve(const MpcInput& input) noexcept;
 
   Duration delay_ = std::chrono::milliseconds(10);
   Duration steering_lag_ = std::chrono::milliseconds(120);
-  Duration bias_time_ = std::chrono::milliseconds(500);
+  Estimator::Settings estimation_;
   double position_weight_ = 100;
   double heading_weight_ = 1000;
   double steering_rate_weight_ = 500;
@@ -56,9 +57,7 @@ class Control {
 
   std::optional<MpcController> mpc_;
   Graph* graph_ = nullptr;  ///< Null on the CPU path.
-  /// The steering angle that does not turn the car: understeer, and any offset of the wheels.
-  double steering_bias_rad_ = 0;
-  double felt_steering_rad_ = 0;  ///< The measured angle after the tyres' lag.
+  Estimator estimator_;
   std::array<double, (horizon + 1) * mpc_state_size> reference_{};
   std::array<double, 2 * horizon> guess_{};
 };

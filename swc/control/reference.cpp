@@ -7,7 +7,9 @@
 namespace takt::swc {
 namespace {
 
-/// The most that is too fast for none of the places that the car reaches within a second.
+constexpr std::size_t speed_column = 3;
+
+/// The most that keeps the car within the path's speed at three places in the second ahead.
 double accel_towards_path(PathCursor cursor, double speed_mps, const AccelLimits& limits) {
   constexpr double look_s = 0.3;
   constexpr double quickest_s = 0.5;  // Twice the pedals' dead time and lag.
@@ -30,7 +32,7 @@ void write_reference(PathCursor cursor, double speed_mps, double step_s, const A
     rows[1] = point.pose.y_m;
     // In a bend the car's axis points outside the path of its centre of gravity.
     rows[2] = point.pose.yaw_rad - body::rear_axle_m * point.curvature_per_m;
-    rows[3] = speed_mps;
+    rows[speed_column] = speed_mps;
     rows[4] = body::wheelbase_m * point.curvature_per_m;
 
     const double next_mps =
@@ -38,6 +40,10 @@ void write_reference(PathCursor cursor, double speed_mps, double step_s, const A
     cursor.advance(step_s * (speed_mps + next_mps) / 2);
     speed_mps = next_mps;
   }
+}
+
+bool asks_to_stand(std::span<const double> rows) noexcept {
+  return rows[speed_column] < 0.3 && rows.last(mpc_state_size)[speed_column] < 0.05;
 }
 
 }  // namespace takt::swc

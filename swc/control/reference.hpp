@@ -22,4 +22,7 @@ struct AccelLimits {
 void write_reference(PathCursor cursor, double speed_mps, double step_s, const AccelLimits& limits,
                      std::span<double> rows) noexcept;
 
+/// Whether these rows take a car that is all but at rest to a standstill.
+bool asks_to_stand(std::span<const double> rows) noexcept;
+
 }  // namespace takt::swc
