@@ -68,7 +68,8 @@ TEST(Car, AgreesWithThePublishedDerivative) {
   EXPECT_NEAR(rate.pose.x_m, 15.7213512, 1e-5);
   EXPECT_NEAR(rate.pose.y_m, 0.0925528, 1e-5);
   EXPECT_NEAR(rate.yaw_rate_radps, 0.6435589, 5e-4);
-  EXPECT_NEAR((rate.sideways_mps - slip * rate.forward_mps) / speed, 0.0313298, 5e-5);
+  // Its engine pushes along the velocity and not the axis, so only the tyres change its slip.
+  EXPECT_NEAR(rate.sideways_mps / speed, 0.0313298, 5e-5);
 }
 
 TEST(Car, HasSlowActuatorsAndTyresThatSaturate) {

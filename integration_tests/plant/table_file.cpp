@@ -40,6 +40,12 @@ bool looks_numeric(const std::string& cell) {
          cell.find_first_not_of("0123456789+-.,eE") == std::string::npos;
 }
 
+/// Such as `#N/A` or `#####` in the first column, which must not pass for a comment.
+bool has_spreadsheet_error(const std::vector<std::string>& cells) {
+  return cells.size() > 1 && looks_numeric(cells[1]) &&
+         cells[0].find_first_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ", 1) == 1;
+}
+
 /// The one that splits the most lines into numbers. Commas come last, since they may be decimal.
 char separator_of(const std::vector<std::string_view>& lines) {
   constexpr std::size_t sampled = 200;
@@ -67,7 +73,7 @@ TableFile::TableFile(std::string_view text) {
   for (std::size_t i = 0; i < lines.size(); ++i) {
     Row row{.line = static_cast<int>(i + 1), .cells = cells_of(lines[i], separator)};
     if (row.cells.empty()) continue;
-    row.comment = row.cells[0].starts_with('#');
+    row.comment = row.cells[0].starts_with('#') && !has_spreadsheet_error(row.cells);
     if (row.comment) {
       std::string uncommented(lines[i]);
       row.cells = cells_of(uncommented.erase(uncommented.find('#'), 1), separator);
@@ -85,7 +91,12 @@ TableFile::TableFile(std::string_view text) {
 Parsed<double> TableFile::number(std::string cell) const {
   if (cell.empty()) return tl::unexpected<std::string>("the value is missing");
   const std::string typed = cell.substr(0, 40);
-  // The other mark may group thousands, if a decimal mark after it says so.
+  for (const std::string_view gap : {" ", "\u00A0", "\u202F", "'"}) {
+    const std::size_t at = cell.find(gap);
+    const std::size_t digits_end = std::min(cell.find(decimal_mark_), cell.size());
+    if (at != std::string::npos && at + gap.size() + 3 == digits_end) cell.erase(at, gap.size());
+  }
+  // The other mark may group thousands too, if a decimal mark after it says so.
   const char other = decimal_mark_ == '.' ? ',' : '.';
   for (std::size_t at = cell.rfind(other); at != std::string::npos; at = cell.rfind(other)) {
     const std::size_t decimal = cell.find(decimal_mark_, at);
