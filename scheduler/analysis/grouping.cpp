@@ -25,6 +25,7 @@ struct Rhythm {
   Duration period{};
   std::optional<Duration> offset;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the generated comparisons with 0.
   auto operator<=>(const Rhythm&) const = default;
 };
 

@@ -15,6 +15,7 @@ struct Cost {
   Duration over_limits{};
   Duration reactions{};
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the generated comparisons with 0.
   auto operator<=>(const Cost&) const = default;
   [[nodiscard]] bool holds() const { return *this == Cost{.reactions = reactions}; }
 };

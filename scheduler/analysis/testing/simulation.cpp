@@ -238,6 +238,20 @@ void add_random_task(model::Table& table, Dice& dice, bool gpu) {
   table.components.push_back(std::move(component));
 }
 
+/// Keeps blocks of the lowest lane in the way of the others for much of the time.
+void add_background_task(model::Table& table, Dice& dice) {
+  table.lanes.push_back({"Lowest", -1});
+  table.components.push_back({.name = "Background"});
+  table.tasks.push_back(
+      {.name = "Background",
+       .period = 241 * tick,
+       .deadline = 241 * tick,
+       .priority = 0,
+       .core = table.cores++,
+       .gpu = model::GpuWork{
+           .lane = "Lowest", .budget = 100 * tick, .block = dice.between(2, 5) * tick}});
+}
+
 }  // namespace
 
 model::Table random_table(Dice& dice, bool gpu) {
@@ -253,6 +267,7 @@ model::Table random_table(Dice& dice, bool gpu) {
       chain.runnables.push_back(names[dice.between(0, std::ssize(names) - 1)]);
     }
   }
+  if (gpu && dice.between(0, 1) == 0) add_background_task(table, dice);
   return table;
 }
 
