@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+
+#include "platform/core/text_file.hpp"
+#include "platform/testing/files.hpp"
+
+namespace takt::cli {
+namespace {
+
+using testing::contains;
+
+/// Runs the built program in a scratch folder.
+class TimingCommands : public ::testing::Test {
+ protected:
+  int takt(const std::string& arguments) {
+    const std::string command = fmt::format("cd '{}' && '{}' {} >stdout 2>stderr",
+                                            folder.path().string(), TAKT_PROGRAM, arguments);
+    const int status = std::system(command.c_str());
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+
+  std::string file(const char* name) { return read_text_file(folder.path() / name).value_or(""); }
+
+  static std::string example(const char* name) {
+    return fmt::format("'{}' ", (testing::source_path("config/examples") / name).string());
+  }
+
+  testing::ScratchFolder folder;
+  const std::string wiper = example("wiper.yaml") + example("wiper_timing.yaml");
+};
+
+TEST_F(TimingCommands, CheckGivesItsVerdictAsTheExitStatus) {
+  const std::string tasks = "ecu: E\ntasks: [{name: A, period: 2ms, priority: 1, budget: 300us}]\n";
+  folder.write("fits.yaml", tasks + "chains: [{name: C, tasks: [A], max_reaction: 4ms}]");
+  EXPECT_EQ(takt("check fits.yaml --json --draw-schedule s.svg --draw-flow f.dot"), 0);
+  EXPECT_TRUE(contains(file("stdout"), R"("response_time_ns": 300000)"));
+  EXPECT_TRUE(contains(file("stdout"), R"("reaction_time_ns": 4000000)"));
+  EXPECT_TRUE(contains(file("s.svg"), "<svg"));
+  EXPECT_TRUE(contains(file("f.dot"), "digraph"));
+
+  folder.write("slow.yaml", tasks + "chains: [{name: C, tasks: [A], max_reaction: 3ms}]");
+  EXPECT_EQ(takt("check slow.yaml --json"), 1);
+  EXPECT_TRUE(contains(file("stdout"), R"("schedulable": false)"));
+  EXPECT_TRUE(contains(file("stderr"), "slow.yaml:3: error"));
+  EXPECT_EQ(takt("check " + wiper), 2);
+}
+
+TEST_F(TimingCommands, PlanWritesWhatCheckThenFinds) {
+  ASSERT_EQ(takt("plan " + wiper + "-o plan.yaml"), 0) << file("stderr");
+  const std::string report = file("stdout");
+  EXPECT_TRUE(contains(read_text_file(testing::source_path("docs/planning.md")).value(), report));
+  EXPECT_EQ(takt("check plan.yaml"), 0);
+  EXPECT_EQ(file("stdout"), report);
+}
+
+TEST_F(TimingCommands, PlanReplacesNoFileUnlessItHoldsAndNeverAnInput) {
+  const std::string table = "ecu: E\ntasks: [{name: A, period: 2ms, budget: 3ms}]\n";
+  folder.write("table.yaml", table);
+  folder.write("plan.yaml", "earlier");
+  EXPECT_EQ(takt("plan table.yaml -o plan.yaml"), 1);
+  EXPECT_EQ(file("plan.yaml"), "earlier");
+  EXPECT_EQ(takt("plan table.yaml -o ./table.yaml"), 2);
+  EXPECT_EQ(takt("plan table.yaml -o plan.yaml --draw-flow table.yaml"), 2);
+  EXPECT_EQ(file("table.yaml"), table);
+}
+
+TEST_F(TimingCommands, PlanReadsAMeasuredRunOrSaysWhatIsWrongWithIt) {
+  const std::string command = "plan " + wiper + "-o plan.yaml --measured run.json";
+  folder.write("run.json", R"({"tasks": [{"name": "Task_10ms", "cpu_time_ns": {"max": 100000}}]})");
+  EXPECT_EQ(takt(command + " --margin '50 %'"), 0);
+  EXPECT_TRUE(contains(file("plan.yaml"), "budget: 150us"));
+  EXPECT_TRUE(contains(file("stderr"), "task 'Task_20ms' was not measured"));
+  EXPECT_EQ(takt(command + " --margin 0.2"), 2);
+
+  for (const auto& [content, cause] :
+       {std::pair{"{\n\"tasks\": [", "line 2"},
+        {"[]", "no 'tasks'"},
+        {R"({"tasks": [7]})", "tasks[0]"},
+        {R"({"tasks": [{"name": "Task_10ms", "cpu_time_ns": {"max": -1}}]})", "cpu_time_ns.max"}}) {
+    folder.write("run.json", content);
+    EXPECT_EQ(takt(command), 2) << content;
+    EXPECT_TRUE(contains(file("stderr"), cause));
+  }
+}
+
+TEST_F(TimingCommands, VendorProjectsGoThroughPlanWithAShortOverlay) {
+  const std::string target = "cores: 2\noverhead: 1ms\ndefault_budget: 100us\n";
+  const std::string unconnected = R"(components:
+  - name: CtApSwitchDecoder
+    inputs:
+      - {name: PpFRSenseState, optional: true}
+      - {name: PpRLSenseState, optional: true}
+      - {name: PpRRSenseState, optional: true}
+)";
+  for (const auto& [project, overlay] : {std::pair{"arxml/toppers_speedometer", target},
+                                         {"arxml/davinci_tpms_unmapped", target + unconnected}}) {
+    const auto path = testing::reference_path(project);
+    if (!path) GTEST_SKIP() << "no reference data";
+    folder.write("overlay.yaml", overlay);
+    const std::string files = fmt::format("'{}' overlay.yaml", absolute(*path).string());
+    ASSERT_EQ(takt("plan " + files + " -o plan.yaml"), 0) << file("stderr");
+    EXPECT_EQ(takt("check plan.yaml"), 0) << file("stderr");
+  }
+}
+
+}  // namespace
+}  // namespace takt::cli
