@@ -1,2 +1,6 @@
 add_subdirectory(core)
 add_subdirectory(testing)
+if(NOT TAKT_MPC_ONLY)
+  add_subdirectory(dds)
+  add_subdirectory(iceoryx)
+endif()

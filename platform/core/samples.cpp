@@ -16,50 +16,77 @@ const std::byte* element(const Field& field, const void* sample, std::size_t ind
   return static_cast<const std::byte*>(sample) + field.offset + index * field.stride;
 }
 
-template <class T>
-bool all_within(const Field& field, const std::byte* values, std::size_t count) {
-  for (std::size_t i = 0; i < count; ++i) {
-    T stored;
-    std::memcpy(&stored, values + i * sizeof(T), sizeof(T));
-    if constexpr (std::is_floating_point_v<T>) {
-      // The limits are rounded as the value was, so that 0.1F lies within [0, 0.1].
-      if (!std::isfinite(stored) || stored < static_cast<T>(field.min) ||
-          stored > static_cast<T>(field.max)) {
-        return false;
-      }
-    } else if (static_cast<double>(stored) < field.min || static_cast<double>(stored) > field.max) {
-      return false;
-    }
+/// Calls `visit` with a zero of the C++ type that `scalar` stands for.
+template <class Visitor>
+bool with_type(Scalar scalar, const Visitor& visit) {
+  switch (scalar) {
+    case Scalar::boolean:
+    case Scalar::u8:
+      return visit(std::uint8_t{});
+    case Scalar::i8:
+      return visit(std::int8_t{});
+    case Scalar::i16:
+      return visit(std::int16_t{});
+    case Scalar::u16:
+      return visit(std::uint16_t{});
+    case Scalar::i32:
+      return visit(std::int32_t{});
+    case Scalar::u32:
+      return visit(std::uint32_t{});
+    case Scalar::i64:
+      return visit(std::int64_t{});
+    case Scalar::u64:
+      return visit(std::uint64_t{});
+    case Scalar::f32:
+      return visit(float{});
+    case Scalar::f64:
+      return visit(double{});
   }
-  return true;
+  return false;
 }
 
 bool plausible(const Field& field, const std::byte* values, std::size_t count) {
-  switch (field.scalar) {
-    case Scalar::boolean:
-      return std::all_of(values, values + count, [](std::byte b) { return b <= std::byte{1}; });
-    case Scalar::i8:
-      return all_within<std::int8_t>(field, values, count);
-    case Scalar::u8:
-      return all_within<std::uint8_t>(field, values, count);
-    case Scalar::i16:
-      return all_within<std::int16_t>(field, values, count);
-    case Scalar::u16:
-      return all_within<std::uint16_t>(field, values, count);
-    case Scalar::i32:
-      return all_within<std::int32_t>(field, values, count);
-    case Scalar::u32:
-      return all_within<std::uint32_t>(field, values, count);
-    case Scalar::i64:
-      return all_within<std::int64_t>(field, values, count);
-    case Scalar::u64:
-      return all_within<std::uint64_t>(field, values, count);
-    case Scalar::f32:
-      return all_within<float>(field, values, count);
-    case Scalar::f64:
-      return all_within<double>(field, values, count);
+  const double max = field.scalar == Scalar::boolean ? 1 : field.max;
+  return with_type(field.scalar, [&]<class T>(T stored) {
+    // Limits are rounded as a float was, so that 0.1F lies within [0, 0.1].
+    using Compared = std::conditional_t<std::is_floating_point_v<T>, T, double>;
+    for (std::size_t i = 0; i < count; ++i) {
+      std::memcpy(&stored, values + i * sizeof(T), sizeof(T));
+      const auto value = static_cast<Compared>(stored);
+      if (!std::isfinite(value) || value < static_cast<Compared>(field.min) ||
+          value > static_cast<Compared>(max)) {
+        return false;
+      }
+    }
+    return true;
+  });
+}
+
+/// Takes what it uses off the front of `numbers`.
+bool store_numbers(const PortType& type, std::byte* sample, std::span<const double>& numbers) {
+  for (const Field& field : type.fields) {
+    for (std::size_t i = 0; field.shape != Field::Shape::list && i < field.capacity; ++i) {
+      std::byte* target = sample + field.offset + i * field.stride;
+      const auto store = [&]<class T>(T stored) {
+        if (numbers.empty()) return false;
+        const double number = numbers.front();
+        numbers = numbers.subspan(1);
+        if (number < static_cast<double>(std::numeric_limits<T>::lowest()) ||
+            number >= static_cast<double>(std::numeric_limits<T>::max()) + 1 ||
+            (std::is_integral_v<T> && number != std::trunc(number))) {
+          return false;
+        }
+        stored = static_cast<T>(number);
+        std::memcpy(target, &stored, sizeof(T));
+        return true;
+      };
+      if (!(field.record != nullptr ? store_numbers(*field.record, target, numbers)
+                                    : with_type(field.scalar, store))) {
+        return false;
+      }
+    }
   }
-  return false;
+  return true;
 }
 
 bool holds_list(const PortType& type) {
@@ -116,6 +143,16 @@ void clear_sample(const PortType& type, void* sample) noexcept {
       std::memset(bytes + field.offset, 0, field.capacity * field.stride);
     }
   }
+}
+
+std::optional<std::vector<std::byte>> sample_from_numbers(const PortType& type,
+                                                          std::span<const double> numbers) {
+  std::vector<std::byte> sample(type.size);
+  if (!store_numbers(type, sample.data(), numbers) || !numbers.empty() ||
+      find_implausible(type, sample.data()) != nullptr) {
+    return std::nullopt;
+  }
+  return sample;
 }
 
 const Field* find_implausible(const PortType& type, const void* sample) noexcept {

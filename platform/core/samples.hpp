@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <takt/error.hpp>
 #include <takt/fields.hpp>
@@ -17,6 +19,11 @@ std::size_t element_count(const Field& field, const void* sample) noexcept;
 
 /// Zeros every field and empties every list.
 void clear_sample(const PortType& type, void* sample) noexcept;
+
+/// A sample from its numbers in field order, with every list empty. Nothing if their count is
+/// wrong, or one does not fit its field.
+std::optional<std::vector<std::byte>> sample_from_numbers(const PortType& type,
+                                                          std::span<const double> numbers);
 
 /// The first field with NaN, infinity, a value out of range or a list past its capacity, or null.
 const Field* find_implausible(const PortType& type, const void* sample) noexcept;

@@ -1,6 +1,7 @@
 #include "scheduler/executive/channel.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace takt::executive {
 
@@ -15,6 +16,10 @@ Channel::Channel(const ChannelSpec& spec, std::size_t index, BufferCount count, 
     loan(buffer);
     commit(buffer);
   }
+  if (spec.initial.empty()) return;
+  BufferHold initial = take_reserved_buffer();
+  std::memcpy(initial.get()->data, spec.initial.data(), spec.initial.size());
+  publish(std::move(initial), Instant(), Instant(), Validity::valid);
 }
 
 void Channel::keep(std::size_t depth) { ring_.resize(std::max(ring_.size(), depth)); }

@@ -27,8 +27,9 @@ std::vector<BufferCount> count_buffers(const Schedule& schedule) {
     const ChannelSpec& channel = schedule.channels[i];
     const std::size_t visible = history[i] + latched[i] + (channel.to_outside ? Outlet::depth : 0);
     // Beyond those: the one being written, and the last good one.
-    counts.push_back({.written = visible + (channel.from_outside ? Inlet::depth + 1 : 2),
-                      .reserved = has_fallback[i] ? visible + 1 : 0});
+    counts.push_back(
+        {.written = visible + (channel.from_outside ? Inlet::depth + 1 : 2),
+         .reserved = (has_fallback[i] ? visible + 1 : 0) + (channel.initial.empty() ? 0 : 1)});
   }
   return counts;
 }

@@ -17,13 +17,15 @@ struct ChannelSpec {
   const PortType* type = nullptr;
   bool from_outside = false;
   bool to_outside = false;
-  bool actuator = false;  ///< The last good value is never held.
+  bool actuator = false;           ///< The last good value is never held.
+  std::vector<std::byte> initial;  ///< A sample that is visible from the start, or nothing.
 };
 
 struct InputSpec {
   std::size_t channel = 0;
   std::optional<Duration> max_age;
   std::size_t depth = 1;
+  bool triggers = false;  ///< With such inputs, a runnable is due only if one has a new sample.
 };
 
 struct RunnableSpec {

@@ -25,6 +25,7 @@ Step::Step(const RunnableSpec& spec, Duration task_period, std::deque<Channel>& 
   for (const InputSpec& wanted : spec.inputs) {
     channels[wanted.channel].keep(wanted.depth);
     Input& input = inputs_.emplace_back(Input{&wanted, &channels[wanted.channel]});
+    input.published_at_last_job = input.channel->published();
     for (const Step& step : earlier) {
       const auto found = std::find(step.outputs_.begin(), step.outputs_.end(), input.channel);
       if (found == step.outputs_.end()) continue;
@@ -45,8 +46,19 @@ Step::Step(const RunnableSpec& spec, Duration task_period, std::deque<Channel>& 
   fallback_results_.resize(outputs_.size());
 }
 
+bool Step::triggered() const noexcept {
+  bool waits_for_data = false;
+  for (const Input& input : inputs_) {
+    if (!input.spec->triggers) continue;
+    if (input.channel->published() != input.published_at_last_job) return true;
+    waits_for_data = true;
+  }
+  return !waits_for_data;
+}
+
 bool Step::release(std::uint64_t index, Instant now) noexcept {
-  if (index < spec_.first || (index - spec_.first) % spec_.divisor != 0) return false;
+  if (index < spec_.first || (index - spec_.first) % spec_.divisor != 0 || !triggered())
+    return false;
   for (std::size_t i = 0; i < fallback_holds_.size(); ++i) {
     const HeldSample& newest = inputs_[i].channel->recent(0);
     fallback_holds_[i] = newest.hold;
@@ -59,7 +71,8 @@ void Step::prepare(Instant now, Instant deadline) noexcept {
   job_.prepared = true;
   job_.tick = {now, deadline, period_, skipped_, dropped_};
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    const Input& input = inputs_[i];
+    Input& input = inputs_[i];
+    input.published_at_last_job = input.channel->published();
     job_.samples[i].clear();
     for (auto age = std::min(input.spec->depth, input.channel->published()); age-- > 0;) {
       const HeldSample& held = input.channel->recent(age);

@@ -51,6 +51,7 @@ class Step {
     const Channel* channel;
     const Step* writer = nullptr;  ///< An earlier step of the same task, and which of its outputs.
     std::size_t writer_output = 0;
+    std::size_t published_at_last_job = 0;
   };
 
   struct Job {
@@ -65,6 +66,7 @@ class Step {
     std::optional<Failure> failure;
   };
 
+  [[nodiscard]] bool triggered() const noexcept;
   std::optional<Failure> gather_arguments() noexcept;
   [[nodiscard]] std::optional<Failure> check_results(std::span<void* const> results) const noexcept;
   bool run_own_fallback(const Fault& fault) noexcept;

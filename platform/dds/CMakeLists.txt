@@ -1,0 +1,3 @@
+find_package(CycloneDDS 0.10 REQUIRED)
+
+takt_library(dds SOURCES participant.cpp wire_type.cpp PUBLIC takt::core PRIVATE CycloneDDS::ddsc)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <takt/error.hpp>
+#include <vector>
+
+#include "platform/core/descriptor.hpp"
+
+/// iceoryx aborts or hangs on most problems with the host. These checks find them first.
+namespace takt::iceoryx {
+
+/// iceoryx deletes a file of this name in /tmp, so it must be nobody else's.
+inline constexpr const char* runtime_name = "takt-executor-runtime";
+
+/// The right to run the host's one RouDi.
+struct HostClaim {
+  Descriptor lock;
+  std::string group;               ///< Owns the payload segment, and names it.
+  std::vector<std::string> files;  ///< All that RouDi will create.
+};
+
+Result<HostClaim> claim_host(std::size_t shared_bytes);
+
+}  // namespace takt::iceoryx
