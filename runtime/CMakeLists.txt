@@ -1,2 +1,4 @@
-add_library(takt_runtime INTERFACE)
-add_library(takt::runtime ALIAS takt_runtime)
+takt_library(runtime
+  SOURCES binding.cpp data_types.cpp ecu.cpp event_log.cpp gateway.cpp live_ecu.cpp parameters.cpp
+          report.cpp wiring.cpp
+  PUBLIC takt::dds takt::executive takt::lanes takt::model PRIVATE takt::iceoryx)

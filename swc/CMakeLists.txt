@@ -1,2 +1,2 @@
-add_library(takt_swc INTERFACE)
-add_library(takt::swc ALIAS takt_swc)
+takt_library(swc SOURCES reference.cpp
+  PUBLIC takt::api PRIVATE takt::arbiter takt::control takt::emergency takt::learner)

@@ -1,0 +1,47 @@
+ecu: Reference
+cores: 2
+
+lanes:
+  - {name: High, priority: 3}
+  - {name: Middle, priority: 2}
+  - {name: Low, priority: 1}
+
+components:
+  - {name: Emergency}
+  - {name: Control}
+  - {name: Arbiter}
+  - {name: Learner}
+
+inputs:
+  - {name: State, topic: vehicle/state}
+  - {name: Path, topic: vehicle/path}
+  - {name: Objects, topic: vehicle/objects}
+  - {name: Cloud, topic: vehicle/cloud}
+  - {name: Enable, topic: vehicle/enable}
+outputs:
+  - {name: Command, topic: vehicle/command, actuator: true}
+
+connections:
+  - {from: State, to: [Emergency.State, Control.State, Arbiter.State]}
+  - {from: Path, to: [Emergency.Path, Control.Path, Arbiter.Path]}
+  - {from: Objects, to: Emergency.Objects}
+  - {from: Cloud, to: Emergency.Cloud}
+  - {from: Enable, to: Arbiter.Enable}
+  - {from: Emergency.Brake, to: Arbiter.Brake}
+  - {from: Control.Plan, to: Arbiter.Plan}
+  - {from: Control.Experience, to: Learner.Experience}
+  - {from: Learner.Actor, to: Control.Actor}
+  - {from: Arbiter.Command, to: [Command, Learner.Command]}
+
+tasks:
+  - {name: Emergency, period: 2ms, deadline: 2ms, priority: 3, core: 0, budget: 300us, runnables: [Emergency.Check],
+     gpu: {lane: High, budget: 200us, block: 100us, twin_budget: 1ms}}
+  - {name: Control, period: 10ms, deadline: 8ms, priority: 2, core: 1, budget: 500us, runnables: [Control.Track],
+     gpu: {lane: Middle, budget: 800us, block: 800us, twin_budget: 3ms}}
+  - {name: Arbiter, period: 2ms, deadline: 2ms, priority: 4, core: 0, budget: 200us, runnables: [Arbiter.Decide]}
+  - {name: Learner, period: 100ms, deadline: 100ms, priority: 1, core: 1, budget: 2ms, runnables: [Learner.Learn],
+     gpu: {lane: Low, budget: 2ms, block: 100us, twin_budget: 10ms}}
+
+chains:
+  - {name: Braking, tasks: [Emergency, Arbiter], max_reaction: 6ms}
+  - {name: Steering, tasks: [Control, Arbiter], max_reaction: 20ms}

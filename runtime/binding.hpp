@@ -1,0 +1,20 @@
+#pragma once
+
+#include <takt/component_type.hpp>
+#include <vector>
+
+#include "scheduler/model/table.hpp"
+
+namespace takt::runtime {
+
+/// The component types that a task table can name.
+using Registry = std::vector<ComponentType>;
+
+/// Holds what the table declares of each component against the component's code, and fills in
+/// what it leaves out. A component whose type has no code is left as it is.
+Diagnostics complete_from_code(model::Table& table, const Registry& registry);
+
+/// An error for each component or task that has no code, and so could only be a synthetic load.
+Diagnostics missing_code(const model::Table& table, const Registry& registry);
+
+}  // namespace takt::runtime

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <takt/device.hpp>
+
+#include "gpu_tasks/lanes/gpu.hpp"
+#include "runtime/wiring.hpp"
+#include "scheduler/executive/dispatcher.hpp"
+
+namespace takt::runtime {
+
+/// A task table with its components created, its lanes open and its ports in memory: all that is
+/// the same in real and virtual time. It runs once.
+class Ecu {
+ public:
+  using MemoryFactory =
+      std::function<Result<std::unique_ptr<executive::PortMemory>>(const executive::Schedule&)>;
+
+  struct Options {
+    Device device = Device::automatic;
+    bool synthetic = false;  ///< What has no code runs as a load of its budget.
+    MemoryFactory memory;    ///< Empty: the heap.
+  };
+
+  static Result<std::unique_ptr<Ecu>> assemble(model::Table table, Registry registry,
+                                               const Options& options);
+
+  [[nodiscard]] const model::Table& table() const { return table_; }
+  [[nodiscard]] const std::vector<OutsideChannel>& outside() const { return wiring_.outside; }
+  executive::Dispatcher& dispatcher() { return *dispatcher_; }
+  [[nodiscard]] const executive::Dispatcher& dispatcher() const { return *dispatcher_; }
+
+  [[nodiscard]] bool on_gpu() const { return gpu_ != nullptr; }
+  /// The GPU's name, or why the CPU is used.
+  [[nodiscard]] const std::string& device_note() const { return device_note_; }
+  /// Of each lane in the table's order. Empty on the CPU.
+  [[nodiscard]] const std::vector<int>& cuda_priorities() const { return cuda_priorities_; }
+
+ private:
+  Ecu() = default;
+
+  Result<> bind_code(bool synthetic);
+  Result<> choose_device(Device device);
+  Result<> open_lanes();
+  Result<> initialise_components();
+
+  // Each member may point into those above it.
+  model::Table table_;
+  Registry registry_;
+  std::string device_note_;
+  std::vector<int> cuda_priorities_;
+  std::unique_ptr<executive::PortMemory> memory_;
+  std::unique_ptr<gpu::Gpu> gpu_;
+  Instances instances_;
+  Wiring wiring_;
+  std::unique_ptr<executive::Dispatcher> dispatcher_;
+};
+
+}  // namespace takt::runtime

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <memory>
+
+#include "platform/core/thread.hpp"
+#include "platform/dds/participant.hpp"
+#include "runtime/ecu.hpp"
+
+namespace takt::runtime {
+
+/// Carries an ECU's outside ports over DDS. It sends on one thread and receives on another, so
+/// that a large sample coming in never delays a command going out.
+class Gateway {
+ public:
+  /// Sees each sample that leaves, on the sending thread.
+  using Tap = std::function<void(const OutsideChannel&, const RawSample&)>;
+
+  /// `fifo`: run under `SCHED_FIFO`, Cyclone's threads too.
+  static Result<std::unique_ptr<Gateway>> open(Ecu& ecu, int domain, bool fifo, Tap tap);
+  ~Gateway();
+
+  /// Begins to pass samples in, stamped by `clock`.
+  void admit(std::function<Instant()> clock);
+  /// From the dispatcher: an outlet has a new sample.
+  void wake_sender() noexcept { outputs_ready_.post(); }
+  /// Logs each input that has begun to fail. For a thread that may block.
+  void log_problems();
+
+ private:
+  struct Incoming {
+    const OutsideChannel* port = nullptr;
+    executive::Inlet* inlet = nullptr;
+    dds::Reader* reader = nullptr;
+    std::atomic<const Field*> implausible{nullptr};
+    std::atomic<bool> other_layout{false};
+    bool logged = false;
+  };
+  struct Outgoing {
+    executive::Outlet* outlet = nullptr;
+    std::vector<std::pair<const OutsideChannel*, dds::Writer*>> topics;
+  };
+
+  Gateway() = default;
+
+  Result<> connect(Ecu& ecu, int domain);
+  void send_loop();
+  void receive_loop();
+  /// False if samples may be waiting for a free buffer.
+  bool receive(Incoming& input);
+
+  Tap tap_;
+  std::function<Instant()> clock_;
+  std::atomic<bool> stopping_{false};
+  Semaphore outputs_ready_;
+  Semaphore inputs_ready_;
+  Semaphore admitting_;
+  std::unique_ptr<dds::Participant> participant_;
+  std::deque<Incoming> incoming_;
+  std::map<std::size_t, Outgoing> outgoing_;
+  std::vector<std::unique_ptr<Thread>> threads_;
+};
+
+}  // namespace takt::runtime

@@ -1,0 +1,122 @@
+#include "runtime/live_ecu.hpp"
+
+#include <fmt/format.h>
+
+#include "platform/core/log.hpp"
+#include "platform/iceoryx/shared_memory.hpp"
+
+namespace takt::runtime {
+namespace {
+
+class IceoryxMemory final : public executive::PortMemory {
+ public:
+  explicit IceoryxMemory(std::unique_ptr<iceoryx::SharedMemory> memory)
+      : memory_(std::move(memory)) {}
+
+  void* loan(std::size_t channel, std::size_t buffer) noexcept override {
+    return memory_->loan(channel, buffer);
+  }
+  void commit(std::size_t channel, std::size_t buffer) noexcept override {
+    memory_->publish(channel, buffer);
+  }
+  [[nodiscard]] std::span<std::byte> region() const override { return memory_->segment(); }
+
+ private:
+  std::unique_ptr<iceoryx::SharedMemory> memory_;
+};
+
+std::vector<iceoryx::SharedMemory::Topic> topics_of(const executive::Schedule& schedule) {
+  const std::vector<executive::BufferCount> counts = count_buffers(schedule);
+  std::vector<iceoryx::SharedMemory::Topic> topics;
+  for (const executive::ChannelSpec& channel : schedule.channels) {
+    topics.push_back(
+        {channel.name, channel.type->size, channel.type->alignment, counts[topics.size()].total()});
+  }
+  return topics;
+}
+
+void warn_of_missing(const executive::RealTime::Privileges& granted, int cores) {
+  std::vector<std::string> missing;
+  if (!granted.fifo) {
+    missing.push_back(fmt::format("SCHED_FIFO (needs root, CAP_SYS_NICE or `ulimit -r {}`)",
+                                  fifo_priority::dispatcher));
+  } else if (!granted.pinned) {
+    missing.push_back(fmt::format("pinned threads (the table has {} cores, this process {})", cores,
+                                  allowed_cpus().size()));
+  }
+  if (!granted.memory_locked) {
+    missing.emplace_back("locked memory (needs root, CAP_IPC_LOCK or `ulimit -l unlimited`)");
+  }
+  if (missing.empty()) return;
+  log::warning(
+      fmt::format("running without {}. Other programs can make tasks late, and the "
+                  "timing analysis does not apply",
+                  fmt::join(missing, " and ")));
+}
+
+}  // namespace
+
+LiveEcu::LiveEcu(Options options)
+    : domain_(options.domain), injector_(std::move(options.injections)) {}
+
+Result<std::unique_ptr<LiveEcu>> LiveEcu::assemble(model::Table table, Registry registry,
+                                                   Options options) {
+  Ecu::Options ecu_options{.device = options.device, .synthetic = options.synthetic};
+  std::unique_ptr<LiveEcu> live(new LiveEcu(std::move(options)));
+  ecu_options.memory = [&](const executive::Schedule& schedule) {
+    return iceoryx::SharedMemory::create(topics_of(schedule))
+        .map([&](auto memory) -> std::unique_ptr<executive::PortMemory> {
+          live->shared_memory_ = memory.get();
+          return std::make_unique<IceoryxMemory>(std::move(memory));
+        });
+  };
+  return Ecu::assemble(std::move(table), std::move(registry), ecu_options)
+      .map([&](std::unique_ptr<Ecu> ecu) {
+        live->ecu_ = std::move(ecu);
+        live->event_log_.emplace(live->ecu_->dispatcher().events());
+        return std::move(live);
+      });
+}
+
+LiveEcu::~LiveEcu() {
+  if (executive_) stop();
+}
+
+Result<> LiveEcu::start(Gateway::Tap tap) {
+  return Gateway::open(*ecu_, domain_, fifo_is_allowed(), std::move(tap))
+      .and_then([&](std::unique_ptr<Gateway> gateway) {
+        gateway_ = std::move(gateway);
+        return executive::RealTime::start(ecu_->dispatcher(), injector_,
+                                          {.on_outputs = [this] { gateway_->wake_sender(); }});
+      })
+      .map([&](std::unique_ptr<executive::RealTime> executive) {
+        executive_ = std::move(executive);
+        gateway_->admit([this] { return now(); });
+        warn_of_missing(executive_->privileges(), ecu_->table().cores);
+      });
+}
+
+void LiveEcu::log_events() {
+  event_log_->drain();
+  gateway_->log_problems();
+}
+
+Report LiveEcu::stop() {
+  const std::vector<std::string> stuck = executive_->stop();
+  log_events();
+  gateway_.reset();
+  Report report = report_on(*ecu_);
+  report.privileges = executive_->privileges();
+  report.stuck_tasks = stuck;
+  if (stuck.empty()) {
+    executive_.reset();
+    return report;
+  }
+  log::warning(fmt::format("a job of {} has not ended", fmt::join(stuck, ", ")));
+  shared_memory_->remove_files();
+  static_cast<void>(executive_.release());  // NOLINT(bugprone-unused-return-value): still in use.
+  static_cast<void>(ecu_.release());        // NOLINT(bugprone-unused-return-value)
+  return report;
+}
+
+}  // namespace takt::runtime

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/ecu.hpp"
+#include "scheduler/executive/real_time.hpp"
+
+namespace takt::runtime {
+
+struct Percentiles {
+  Duration p50{};
+  Duration p99{};
+  Duration p999{};
+  Duration max{};
+};
+
+struct TaskReport {
+  std::string name;
+  std::string lane;                  ///< As in the table. Empty: none.
+  std::optional<int> cuda_priority;  ///< Nothing: the task ran on the CPU alone.
+  Duration period{};
+  Duration deadline{};
+  std::uint64_t releases = 0;
+  std::uint64_t misses = 0;
+  std::uint64_t skipped = 0;
+  std::uint64_t fallbacks = 0;
+  std::uint64_t demotions = 0;
+  Percentiles response_time;
+  Percentiles cpu_time;
+  Percentiles gpu_time;
+};
+
+/// What a run did, and what it really got.
+struct Report {
+  std::vector<TaskReport> tasks;
+  bool on_gpu = false;
+  std::string device_note;
+  std::optional<executive::RealTime::Privileges> privileges;  ///< Nothing: virtual time.
+  std::uint64_t host_stalls = 0;
+  std::vector<std::string> stuck_tasks;  ///< Their jobs were still running at the end.
+};
+
+/// Of an ECU that stands still.
+Report report_on(const Ecu& ecu);
+
+}  // namespace takt::runtime

@@ -1,0 +1,148 @@
+#include "runtime/wiring.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "platform/core/names.hpp"
+#include "platform/core/samples.hpp"
+
+namespace takt::runtime {
+namespace {
+
+class Wirer {
+ public:
+  Wirer(const model::Table& table, const Registry& registry, const Instances& instances)
+      : table_(table), registry_(registry), instances_(instances) {
+    for (const model::Connection& connection : table.connections) {
+      sources_[to_string(connection.to)] = &connection.from;
+    }
+  }
+
+  Result<Wiring> wire_all(bool on_gpu) {
+    wiring_.schedule.cores = table_.cores;
+    wiring_.schedule.overhead = table_.overhead;
+    for (const model::Task& task : table_.tasks) add_task(task, on_gpu);
+    for (const model::OutsidePort& port : table_.outside_ports) add_outside_port(port);
+    if (diagnostics_.has_errors()) return fail(diagnostics_);
+    return std::move(wiring_);
+  }
+
+ private:
+  void add_task(const model::Task& task, bool on_gpu) {
+    executive::TaskSpec spec{.name = task.name,
+                             .period = task.period,
+                             .offset = task.first_release(),
+                             .deadline = task.relative_deadline(),
+                             .priority = task.priority.value_or(0),
+                             .core = task.core.value_or(0),
+                             .budget = task.budget};
+    if (task.gpu && on_gpu) {
+      spec.gpu_budget = task.gpu->budget.value_or(Duration::zero());
+      spec.lane_priority = find_named(table_.lanes, task.gpu->lane)->priority;
+    } else if (task.gpu && task.gpu->twin_budget) {
+      spec.budget = task.gpu->twin_budget;
+    }
+    for (const model::Reference& runnable : task.runnables) {
+      spec.runnables.push_back(resolve_runnable(runnable, task.period));
+    }
+    const auto has_code = [](const auto& runnable) { return runnable.code != nullptr; };
+    if (spec.budget && std::none_of(spec.runnables.begin(), spec.runnables.end(), has_code)) {
+      spec.runnables = {{.name = task.name, .budget = *spec.budget}};
+    }
+    wiring_.schedule.tasks.push_back(std::move(spec));
+  }
+
+  executive::RunnableSpec resolve_runnable(const model::Reference& name, Duration task_period) {
+    executive::RunnableSpec spec{.name = to_string(name)};
+    const model::Runnable* runnable = find_runnable(table_, name);
+    if (runnable == nullptr) return spec;
+    spec.divisor = runnable->period.value_or(task_period) / task_period;
+    spec.first = runnable->offset.value_or(Duration::zero()) / task_period;
+    spec.budget = runnable->budget.value_or(Duration::zero());
+
+    const model::Component& component = *find_named(table_.components, name.component);
+    spec.component = find_named(registry_, component.type);
+    if (spec.component == nullptr) return spec;
+    spec.code = find_named(spec.component->runnables, name.member);
+    spec.instance = instances_.at(component.name).get();
+    for (const std::size_t index : spec.code->reads) {
+      const ComponentType::Port& coded = spec.component->ports[index];
+      const model::Port& port = *find_named(component.ports, coded.name);
+      const auto& on_data = runnable->on_data;
+      spec.inputs.push_back(
+          {.channel = channel_of(component, port, *coded.type),
+           .max_age = port.max_age ? port.max_age : coded.max_age,
+           .depth = coded.depth,
+           .triggers = std::count(on_data.begin(), on_data.end(), port.name) > 0});
+    }
+    for (const std::size_t index : spec.code->writes) {
+      const ComponentType::Port& coded = spec.component->ports[index];
+      spec.outputs.push_back(
+          channel_of(component, *find_named(component.ports, coded.name), *coded.type));
+    }
+    return spec;
+  }
+
+  /// A channel is named after its writer. An unconnected input has one of its own.
+  [[nodiscard]] std::string channel_name(const std::string& port) const {
+    const auto source = sources_.find(port);
+    return source != sources_.end() ? to_string(*source->second) : port;
+  }
+
+  std::size_t channel_of(const model::Component& component, const model::Port& port,
+                         const PortType& type) {
+    auto& channels = wiring_.schedule.channels;
+    const std::string name = channel_name(component.name + "." + port.name);
+    const auto [entry, fresh] = channel_indices_.emplace(name, channels.size());
+    if (fresh) channels.push_back({.name = name, .type = &type});
+    executive::ChannelSpec& channel = channels[entry->second];
+    if (channel.type->size != type.size || layout_hash(*channel.type) != layout_hash(type)) {
+      diagnostics_.error(port.where,
+                         fmt::format("{}.{} is a {}, but {} carries a different {}", component.name,
+                                     port.name, type.name, name, channel.type->name));
+    }
+    if (!port.init.empty()) set_initial(channel, port);
+    return entry->second;
+  }
+
+  void set_initial(executive::ChannelSpec& channel, const model::Port& port) {
+    auto sample = sample_from_numbers(*channel.type, port.init);
+    if (!sample) {
+      diagnostics_.error(port.where, fmt::format("the init value does not fit {}: give one number, "
+                                                 "in range, for each field",
+                                                 channel.type->name));
+    } else if (!channel.initial.empty() && channel.initial != *sample) {
+      diagnostics_.error(port.where, "another port on this connection has a different init value");
+    } else {
+      channel.initial = std::move(*sample);
+    }
+  }
+
+  void add_outside_port(const model::OutsidePort& port) {
+    const auto index = channel_indices_.find(channel_name(port.name));
+    if (index == channel_indices_.end()) return;  // No code is behind it.
+    executive::ChannelSpec& channel = wiring_.schedule.channels[index->second];
+    (port.direction == model::Direction::input ? channel.from_outside : channel.to_outside) = true;
+    channel.actuator = channel.actuator || port.actuator;
+    wiring_.outside.push_back({port.name, port.topic.empty() ? port.name : port.topic,
+                               port.direction, index->second, channel.type, port.where});
+  }
+
+  const model::Table& table_;
+  const Registry& registry_;
+  const Instances& instances_;
+  std::map<std::string, const model::Reference*> sources_;
+  std::map<std::string, std::size_t> channel_indices_;
+  Wiring wiring_;
+  Diagnostics diagnostics_;
+};
+
+}  // namespace
+
+Result<Wiring> wire(const model::Table& table, const Registry& registry, const Instances& instances,
+                    bool on_gpu) {
+  return Wirer(table, registry, instances).wire_all(on_gpu);
+}
+
+}  // namespace takt::runtime
