@@ -2,15 +2,20 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(takt main.cpp command.cpp check_command.cpp convert_command.cpp
-               inspect_command.cpp plan_command.cpp timing_report.cpp solve_command.cpp)
+               inspect_command.cpp plan_command.cpp timing_report.cpp solve_command.cpp
+               ecu_report.cpp ecu_setup.cpp hil_command.cpp run_command.cpp)
 takt_configure(takt)
 target_compile_definitions(takt PRIVATE TAKT_VERSION="${PROJECT_VERSION}")
 target_compile_options(takt PRIVATE -O0)
 target_link_libraries(takt PRIVATE takt::core takt::model takt::analysis takt::arxml takt::loader
-                      takt::mpc takt::rig CLI11::CLI11 nlohmann_json::nlohmann_json)
+                      takt::mpc takt::rig takt::swc CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 takt_test(timing_commands SOURCES timing_test.cpp LIBRARIES takt::core)
 if(TAKT_TESTS)
   add_dependencies(timing_commands_test takt)
   target_compile_definitions(timing_commands_test PRIVATE TAKT_PROGRAM="$<TARGET_FILE:takt>")
 endif()
+
+# The program finds its shipped files in ../share/takt, from the folder that holds it.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/config ${PROJECT_BINARY_DIR}/share/takt SYMBOLIC)

@@ -1,2 +1,2 @@
-add_library(takt_rig INTERFACE)
-add_library(takt::rig ALIAS takt_rig)
+takt_library(rig SOURCES harness.cpp plant_process.cpp real_drive.cpp virtual_drive.cpp
+  PUBLIC takt::plant takt::runtime)

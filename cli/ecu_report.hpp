@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "runtime/report.hpp"
+
+namespace takt::cli {
+
+void print_task_table(const runtime::Report& report);
+/// The device and the scheduling that the run really got.
+void print_platform(const runtime::Report& report);
+
+Json report_as_json(const runtime::Report& report);
+
+}  // namespace takt::cli

@@ -1,0 +1,55 @@
+#include "cli/ecu_setup.hpp"
+
+#include <atomic>
+#include <csignal>
+
+#include "config/loader/load.hpp"
+#include "platform/dds/participant.hpp"
+
+namespace takt::cli {
+namespace {
+
+std::atomic<bool> interrupt_seen{false};
+
+std::filesystem::path reference_ecu() {
+  std::error_code ignored;
+  const auto program = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  return std::filesystem::weakly_canonical(
+      program.parent_path().parent_path() / "share/takt/ecu/reference.yaml", ignored);
+}
+
+}  // namespace
+
+void add_ecu_options(CLI::App& command, EcuOptions& options) {
+  add_device_option(command, options.device);
+  command.add_option("--domain", options.domain, "DDS domain, on loopback")
+      ->check(CLI::Range(0, dds::max_domain))
+      ->capture_default_str();
+  command.add_flag("--synthetic", options.synthetic,
+                   "Run what has no code as a load of its budget");
+  add_json_flag(command, options.json);
+}
+
+Result<model::Table> load_ecu(const EcuOptions& options) {
+  Diagnostics warnings;
+  auto table =
+      loader::load_table(options.paths.empty() ? std::vector{reference_ecu()} : options.paths,
+                         {.ecu = options.instance}, warnings);
+  print_diagnostics(warnings);
+  return table;
+}
+
+void catch_interrupts() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { interrupt_seen = true; };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  // Under nohup a hang-up stays ignored.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+  // A closed log pipe must not kill an ECU.
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+bool interrupted() { return interrupt_seen; }
+
+}  // namespace takt::cli
