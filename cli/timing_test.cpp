@@ -27,6 +27,16 @@ class TimingCommands : public ::testing::Test {
     return fmt::format("'{}' ", (testing::source_path("config/examples") / name).string());
   }
 
+  /// Whether jobs are on time depends on the host, so only that they ran is looked at.
+  void run_and_plan_again(const std::string& files) {
+    ASSERT_EQ(takt("run plan.yaml --synthetic --duration 150ms --domain 61 --json"), 0)
+        << file("stderr");
+    folder.write("run.json", file("stdout"));
+    EXPECT_NE(takt("plan " + files + " -o again.yaml --measured run.json --json"), 2)
+        << file("stderr");
+    EXPECT_TRUE(contains(file("stdout"), R"("name": "Task_10ms")"));
+  }
+
   testing::ScratchFolder folder;
   const std::string wiper = example("wiper.yaml") + example("wiper_timing.yaml");
 };
@@ -44,15 +54,17 @@ TEST_F(TimingCommands, CheckGivesItsVerdictAsTheExitStatus) {
   EXPECT_EQ(takt("check slow.yaml --json"), 1);
   EXPECT_TRUE(contains(file("stdout"), R"("schedulable": false)"));
   EXPECT_TRUE(contains(file("stderr"), "slow.yaml:3: error"));
+  EXPECT_EQ(takt("run slow.yaml --synthetic --duration 10ms"), 1);
   EXPECT_EQ(takt("check " + wiper), 2);
 }
 
-TEST_F(TimingCommands, PlanWritesWhatCheckThenFinds) {
+TEST_F(TimingCommands, ThePlanningWalkThroughWorks) {
   ASSERT_EQ(takt("plan " + wiper + "-o plan.yaml"), 0) << file("stderr");
   const std::string report = file("stdout");
   EXPECT_TRUE(contains(read_text_file(testing::source_path("docs/planning.md")).value(), report));
   EXPECT_EQ(takt("check plan.yaml"), 0);
   EXPECT_EQ(file("stdout"), report);
+  run_and_plan_again(wiper);
 }
 
 TEST_F(TimingCommands, PlanReplacesNoFileUnlessItHoldsAndNeverAnInput) {
@@ -85,7 +97,7 @@ TEST_F(TimingCommands, PlanReadsAMeasuredRunOrSaysWhatIsWrongWithIt) {
   }
 }
 
-TEST_F(TimingCommands, VendorProjectsGoThroughPlanWithAShortOverlay) {
+TEST_F(TimingCommands, VendorProjectsGoThroughPlanToARunWithAShortOverlay) {
   const std::string target = "cores: 2\noverhead: 1ms\ndefault_budget: 100us\n";
   const std::string unconnected = R"(components:
   - name: CtApSwitchDecoder
@@ -101,7 +113,7 @@ TEST_F(TimingCommands, VendorProjectsGoThroughPlanWithAShortOverlay) {
     folder.write("overlay.yaml", overlay);
     const std::string files = fmt::format("'{}' overlay.yaml", absolute(*path).string());
     ASSERT_EQ(takt("plan " + files + " -o plan.yaml"), 0) << file("stderr");
-    EXPECT_EQ(takt("check plan.yaml"), 0) << file("stderr");
+    run_and_plan_again(files);
   }
 }
 
