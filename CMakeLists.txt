@@ -27,6 +27,6 @@ foreach(folder
     gpu_tasks/lanes gpu_tasks/corridor gpu_tasks/network
     arxml config/loader runtime
     swc swc/messages swc/emergency swc/learner swc/control swc/arbiter
-    integration_tests integration_tests/plant integration_tests/rig cli)
+    integration_tests integration_tests/plant integration_tests/rig integration_tests/driving cli)
   add_subdirectory(${folder})
 endforeach()

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <stdexcept>
+#include <string_view>
+
+#include "config/loader/load.hpp"
+#include "integration_tests/plant/road.hpp"
+#include "integration_tests/rig/rig.hpp"
+#include "platform/core/names.hpp"
+#include "platform/testing/files.hpp"
+#include "swc/reference.hpp"
+
+/// Drives the shipped ECU against the plant, in virtual time and on the CPU.
+namespace takt::testing {
+
+template <class T>
+T value_of(Result<T> result) {
+  if (!result) throw std::runtime_error(result.error().text());
+  return std::move(*result);
+}
+
+inline const model::Table& reference_ecu() {
+  static Diagnostics warnings;
+  static const model::Table table =
+      value_of(loader::load_table({source_path("config/ecu/reference.yaml")}, {}, warnings));
+  return table;
+}
+
+/// Fails the test for each of the scenario's expectations that does not hold.
+inline rig::Drive drive(const plant::Scenario& scenario,
+                        const model::Table& table = reference_ecu()) {
+  rig::Drive result = value_of(rig::drive_in_virtual_time(
+      scenario, table, swc::reference_components(), {.device = Device::cpu}));
+  for (const std::string& failure : result.failures) {
+    ADD_FAILURE() << scenario.name << ", from " << scenario.ego_start_m << " m: " << failure;
+  }
+  return result;
+}
+
+inline const runtime::TaskReport& task_of(const rig::Drive& drive, std::string_view name) {
+  const runtime::TaskReport* task = find_named(drive.ecu.tasks, name);
+  if (task == nullptr) throw std::runtime_error("no such task");
+  return *task;
+}
+
+/// With a limit of 20 m/s, from rest.
+inline plant::Scenario on_track(const std::filesystem::path& file, Duration duration) {
+  return {.name = file.stem().string(),
+          .duration = duration,
+          .track = value_of(plant::load_track(file)),
+          .speed_limit_mps = 20};
+}
+
+inline plant::Scenario on_own_circuit(Duration duration) {
+  return on_track(source_path("config/roads/circuit.csv"), duration);
+}
+
+/// Starts the car there, at the road's speed.
+inline void start_at(plant::Scenario& scenario, double station_m) {
+  scenario.ego_start_m = station_m;
+  scenario.ego_speed_mps =
+      plant::Road(scenario.track, scenario.speed_limit_mps).at(station_m).speed_mps;
+}
+
+inline void drive_from_every(double spacing_m, plant::Scenario scenario) {
+  const double length_m = plant::Road(scenario.track, 0).length_m();
+  for (int i = 0; i * spacing_m < length_m; ++i) {
+    start_at(scenario, i * spacing_m);
+    drive(scenario);
+  }
+}
+
+inline constexpr plant::CarParameters understeering_car{.mass_kg = 1300,
+                                                        .front_tyre_stiffness = 0.7};
+
+}  // namespace takt::testing
