@@ -3,3 +3,4 @@ takt_library(plant
           track.cpp traffic.cpp
   PUBLIC takt::messages PRIVATE takt::yaml)
 takt_test(plant LOGIC SOURCES files_test.cpp plant_test.cpp LIBRARIES takt::plant)
+takt_benchmark(plant SOURCES plant_benchmark.cpp LIBRARIES takt::plant benchmark::benchmark_main)

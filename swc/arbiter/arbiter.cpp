@@ -94,13 +94,11 @@ Command Arbiter::decide(Tick tick, Sample<VehicleState> state, Sample<ReferenceP
       .on_path = on_path(),
       .silenced = tick.now - last_published_ > stand_in_coasts};
   const Mode mode = modes_.update(tick.now, health, thresholds_);
-  if (mode == Mode::standby) {
-    // Following the wheels lets the rate limit start from where they are.
+  if (mode == Mode::standby || command_.mode == Mode::standby) {
+    // The rate limit starts from where the wheels are.
     command_ = {.steering_rad = std::clamp(car_.steering_rad, -1.0F, 1.0F)};
-    return command_;
   }
-  if (command_.mode == Mode::standby)
-    command_.steering_rad = std::clamp(car_.steering_rad, -1.0F, 1.0F);
+  if (mode == Mode::standby) return command_;
 
   PlanStep step = wish(mode, tick.deadline);
   if (tick.now < throttle_from_) step.accel_mps2 = std::min(step.accel_mps2, 0.0F);
@@ -140,17 +138,14 @@ PlanStep Arbiter::wish(Mode mode, Instant due) const noexcept {
 }
 
 Command Arbiter::limited(Mode mode, PlanStep wish, float elapsed_s) const noexcept {
+  Command command{.accel_mps2 = wish.accel_mps2, .mode = mode};
+  command.steering_rad =
+      approach(command_.steering_rad, wish.steering_rad, max_steering_rate_radps_ * elapsed_s);
+  if (mode == Mode::safe_stop) return command;
   // Letting go of the throttle is never slowed.
-  const float from_mps2 =
-      wish.accel_mps2 < 0 ? std::min(command_.accel_mps2, 0.0F) : command_.accel_mps2;
-  return {
-      .steering_rad =
-          approach(command_.steering_rad, wish.steering_rad, max_steering_rate_radps_ * elapsed_s),
-      .accel_mps2 = mode == Mode::safe_stop
-                        ? wish.accel_mps2
-                        : std::min(approach(from_mps2, wish.accel_mps2, max_jerk_mps3_ * elapsed_s),
-                                   std::max(wish.accel_mps2, 0.0F)),
-      .mode = mode};
+  const float from_mps2 = std::min(command_.accel_mps2, std::max(wish.accel_mps2, 0.0F));
+  command.accel_mps2 = approach(from_mps2, wish.accel_mps2, max_jerk_mps3_ * elapsed_s);
+  return command;
 }
 
 Command Arbiter::stand_in(Fault fault, Sample<VehicleState> state, Sample<ReferencePath> path,

@@ -34,6 +34,7 @@ class Arbiter {
   void track_car(Sample<VehicleState> state, float elapsed_s) noexcept;
   void track_request(Sample<BrakeRequest> brake, Instant now) noexcept;
   [[nodiscard]] bool on_path() const noexcept;
+  /// The step of the plan that is due, or else a stop along the path.
   [[nodiscard]] PlanStep wish(Mode mode, Instant due) const noexcept;
   [[nodiscard]] Command limited(Mode mode, PlanStep wish, float elapsed_s) const noexcept;
 
