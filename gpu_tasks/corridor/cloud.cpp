@@ -15,25 +15,72 @@ namespace takt::corridor::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<float>;
 using Vector = hn::Vec<Floats>;
+using Mask = hn::Mask<Floats>;
 constexpr Floats floats;
+constexpr hn::RebindToSigned<Floats> integers;
 constexpr std::uint32_t lanes = hn::MaxLanes(floats);
 
-/// `Box::contains` for a vector of points.
-HWY_INLINE hn::Mask<Floats> contains(const Box& box, Vector x, Vector y) {
-  const Vector dx = x - hn::Set(floats, box.centre.origin.x);
-  const Vector dy = y - hn::Set(floats, box.centre.origin.y);
-  const Vector cos = hn::Set(floats, box.centre.cos);
-  const Vector sin = hn::Set(floats, box.centre.sin);
-  return hn::And(hn::Abs(cos * dx + sin * dy) <= hn::Set(floats, box.half_length_m),
-                 hn::Abs(cos * dy - sin * dx) <= hn::Set(floats, box.half_width_m));
+HWY_INLINE Vector all(float value) { return hn::Set(floats, value); }
+
+// What follows is geometry.hpp and `Scan::bin_of` for a vector of points. The tests compare them.
+
+struct Points {
+  Vector x;
+  Vector y;
+
+  [[nodiscard]] HWY_INLINE Points local(Points origin, Vector cos, Vector sin) const {
+    const Vector dx = x - origin.x;
+    const Vector dy = y - origin.y;
+    return {cos * dx + sin * dy, cos * dy - sin * dx};
+  }
+  [[nodiscard]] HWY_INLINE Points local(const Frame& frame) const {
+    return local({all(frame.origin.x), all(frame.origin.y)}, all(frame.cos), all(frame.sin));
+  }
+};
+
+HWY_INLINE Mask contains(const Box& box, Points points) {
+  const Points local = points.local(box.centre);
+  return hn::And(hn::Abs(local.x) <= all(box.half_length_m),
+                 hn::Abs(local.y) <= all(box.half_width_m));
 }
 
-/// Appends the chosen points at `count`, and returns the new count. It writes whole vectors.
-HWY_INLINE std::uint32_t append(hn::Mask<Floats> chosen, Vector x, Vector y, float* xs, float* ys,
-                                std::uint32_t count) {
-  hn::StoreU(hn::Compress(x, chosen), floats, xs + count);
-  hn::StoreU(hn::Compress(y, chosen), floats, ys + count);
-  return count + hn::CountTrue(floats, chosen);
+HWY_INLINE Vector station_at(const Corridor& corridor, Vector along_m) {
+  const Vector index = hn::Floor(along_m * all(1 / corridor.step_m) + all(0.5F));
+  return hn::IfThenElseZero(index >= all(1), hn::Min(index, all(corridor.count - 1)));
+}
+
+HWY_INLINE Points from_station(const Corridor& corridor, Vector station, Points points) {
+  // Neighbours in a cloud mostly share their station, and gathering is slow.
+  const float first = hn::GetLane(station);
+  if (hn::AllTrue(floats, station == all(first))) {
+    return points.local(corridor.stations[static_cast<int>(first)]);
+  }
+  const auto offset = hn::ConvertTo(integers, station * all(sizeof(Frame)));
+  const Frame& frames = corridor.stations[0];
+  return points.local({hn::GatherOffset(floats, &frames.origin.x, offset),
+                       hn::GatherOffset(floats, &frames.origin.y, offset)},
+                      hn::GatherOffset(floats, &frames.cos, offset),
+                      hn::GatherOffset(floats, &frames.sin, offset));
+}
+
+/// The slices of the `near` points. It clears `near` for those that have none.
+HWY_INLINE Vector bins_of(const Scan& job, Points points, Mask& near) {
+  const Corridor& corridor = job.corridor;
+  const Vector step_m = all(corridor.step_m);
+  Points local = points.local(corridor.stations[0]);
+  Vector station = station_at(corridor, hn::Sqrt(local.x * local.x + local.y * local.y));
+  local = from_station(corridor, station, points);
+  for (int i = 0; i < Corridor::corrections; ++i) {
+    const Mask off = hn::And(near, hn::Abs(local.x) > all(corridor.step_m / 2));
+    if (hn::AllFalse(floats, off)) break;
+    station = hn::IfThenElse(off, station_at(corridor, station * step_m + local.x), station);
+    local = from_station(corridor, station, points);
+  }
+  const Vector bin = (station * step_m + local.x - all(job.from_m)) * all(1 / bin_m);
+  near = hn::And(
+      near, hn::And(hn::Abs(local.x) <= step_m, hn::Abs(local.y) <= all(corridor.half_width_m)));
+  near = hn::And(near, hn::And(bin >= all(0), bin < all(job.bins)));
+  return hn::Floor(bin);
 }
 
 void sift_points(const Sift& job, Workspace& workspace) {
@@ -44,11 +91,13 @@ void sift_points(const Sift& job, Workspace& workspace) {
     Vector y;
     Vector z;
     hn::LoadInterleaved3(floats, job.xyz + 3 * i, x, y, z);
-    auto keep = hn::And(z >= hn::Set(floats, job.min_z_m), z <= hn::Set(floats, job.max_z_m));
+    auto keep = hn::And(z >= all(job.min_z_m), z <= all(job.max_z_m));
     for (int mask = 0; mask < job.mask_count && !hn::AllFalse(floats, keep); ++mask) {
-      keep = hn::AndNot(contains(job.masks[mask], x, y), keep);
+      keep = hn::AndNot(contains(job.masks[mask], {x, y}), keep);
     }
-    kept = append(keep, x, y, workspace.x.data(), workspace.y.data(), kept);
+    hn::StoreU(hn::Compress(x, keep), floats, &workspace.x[kept]);
+    hn::StoreU(hn::Compress(y, keep), floats, &workspace.y[kept]);
+    kept += hn::CountTrue(floats, keep);
   }
   for (; i < job.count; ++i) {
     const float* point = job.xyz + 3 * i;
@@ -63,17 +112,16 @@ void sift_points(const Sift& job, Workspace& workspace) {
 void count_points(const Scan& job, Workspace& workspace) {
   const Bounds bounds = job.bounds;  // A copy can stay in registers.
   for (std::uint32_t i = 0; i < workspace.kept; i += lanes) {
-    const Vector x = hn::LoadU(floats, &workspace.x[i]);
-    const Vector y = hn::LoadU(floats, &workspace.y[i]);
-    auto near = hn::FirstN(floats, 0);
-    for (const Box& box : bounds.boxes) near = hn::Or(near, contains(box, x, y));
+    const Points points{hn::LoadU(floats, &workspace.x[i]), hn::LoadU(floats, &workspace.y[i])};
+    Mask near = hn::FirstN(floats, 0);
+    for (const Box& box : bounds.boxes) near = hn::Or(near, contains(box, points));
     if (hn::AllFalse(floats, near)) continue;
-    std::array<float, lanes> xs;
-    std::array<float, lanes> ys;
-    const std::uint32_t count = append(near, x, y, xs.data(), ys.data(), 0);
-    for (std::uint32_t k = 0; k < count; ++k) {
-      const int bin = job.bin_of({xs[k], ys[k]});
-      if (bin >= 0) ++workspace.counts[bin];
+    const Vector bin = bins_of(job, points, near);
+    while (!hn::AllFalse(floats, near)) {
+      const float first = hn::GetLane(hn::Compress(bin, near));
+      const Mask same = hn::And(near, bin == all(first));
+      workspace.counts[static_cast<int>(first)] += hn::CountTrue(floats, same);
+      near = hn::AndNot(same, near);
     }
   }
 }

@@ -123,6 +123,27 @@ TEST(Cloud, ThreePointsAmongClutterAreFoundWithEveryInstructionSet) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
+TEST(Cloud, TheVectorCodePutsEachPointWhereTheKernelsFormulaDoes) {
+  std::mt19937 random(4);
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (int i = 0; i < 500; ++i) {
+      const Arc& arc = arcs[i % arcs.size()];
+      Scan job = arc.scan();
+      job.min_points = 1;
+      Points points;
+      int first = max_bins;
+      for (int k = 0; k < 3; ++k) {
+        arc.add(points, uniform(random, 0, arc.length_m + 3), uniform(random, -2, 2), 1);
+        const int bin = job.bin_of({points.back()[0], points.back()[1]});
+        if (bin >= 0) first = std::min(first, bin);
+      }
+      ASSERT_EQ(nearest_m(sift_of(points), job), first * bin_m) << hwy::TargetName(target);
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
 TEST(Cloud, NoiseNeedsMorePointsNearTheSensorAndTheCarItselfDoesNotCount) {
   Points points;
   EXPECT_EQ(nearest_m(sift_of(points), straight.scan()), nothing_m);

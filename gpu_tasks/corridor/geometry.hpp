@@ -52,6 +52,7 @@ struct Corridor {
   static constexpr int max_stations = 32;
   /// The line may turn by this much in all. Beyond it, `locate` could miss a point.
   static constexpr float max_turn_rad = 2.8F;
+  static constexpr int corrections = 3;
 
   std::array<Frame, max_stations> stations;  ///< On the centre line and along it, a step apart.
   int count = 0;
@@ -61,7 +62,6 @@ struct Corridor {
   /// Takes the same time wherever the point is: its range from the first station is nearly its
   /// arc length, and projecting it onto the tangent there corrects the rest.
   [[nodiscard]] TAKT_HOST_DEVICE Place locate(Xy point) const {
-    constexpr int corrections = 3;
     const Xy from_start = stations[0].local(point);
     int station = station_at(sqrtf(from_start.x * from_start.x + from_start.y * from_start.y));
     Xy local = stations[station].local(point);
