@@ -49,7 +49,7 @@ Result<std::unique_ptr<Thread>> Thread::start(const std::string& name, std::func
   const auto enter = [](void* argument) -> void* {
     auto& self = *static_cast<Thread*>(argument);
     self.id_ = gettid();
-    prctl(PR_SET_TIMERSLACK, 1);  // Without SCHED_FIFO, every sleep would last 50 µs longer.
+    sharpen_sleeps();
     self.started_.post();
     self.body_();
     self.ended_.post();
@@ -108,6 +108,8 @@ std::vector<int> allowed_cpus() {
 }
 
 bool lock_memory() noexcept { return mlockall(MCL_CURRENT) == 0; }
+
+void sharpen_sleeps() noexcept { prctl(PR_SET_TIMERSLACK, 1); }
 
 Duration thread_cpu_time() noexcept { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 

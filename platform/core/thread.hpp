@@ -78,6 +78,8 @@ std::vector<int> allowed_cpus();
 /// Locks all that is mapped now. Later mappings stay unlocked, so the limit cannot make them fail.
 bool lock_memory() noexcept;
 
+/// Without `SCHED_FIFO`, each sleep of a thread that has not called this lasts 50 µs longer.
+void sharpen_sleeps() noexcept;
 /// Of the calling thread.
 Duration thread_cpu_time() noexcept;
 /// `SCHED_FIFO` at that priority, or normal scheduling for zero. New threads inherit it.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <bit>
 #include <deque>
 #include <iceoryx_hoofs/log/logmanager.hpp>
@@ -12,7 +13,6 @@
 #include <iceoryx_posh/runtime/posh_runtime_single_process.hpp>
 #include <iostream>
 #include <map>
-#include <optional>
 
 #include "platform/iceoryx/preflight.hpp"
 
@@ -20,9 +20,15 @@ namespace takt::iceoryx {
 namespace {
 
 /// RouDi keeps some publishers for itself.
-constexpr std::size_t max_topics = iox::MAX_PUBLISHERS - 6;
-constexpr std::size_t max_buffers = iox::MAX_CHUNKS_HELD_PER_SUBSCRIBER_SIMULTANEOUSLY - 1;
+constexpr std::size_t max_publishers = iox::MAX_PUBLISHERS - 6;
+/// A topic with more buffers is spread over several publishers.
+constexpr std::size_t buffers_per_publisher =
+    iox::MAX_CHUNKS_HELD_PER_SUBSCRIBER_SIMULTANEOUSLY - 1;
 constexpr std::size_t max_sample_bytes = std::size_t{1} << 30;
+
+std::size_t publishers_of(const SharedMemory::Topic& topic) {
+  return (topic.buffers + buffers_per_publisher - 1) / buffers_per_publisher;
+}
 
 std::uint32_t chunk_alignment(const SharedMemory::Topic& topic) {
   return std::max<std::uint32_t>(topic.alignment, 64);
@@ -30,26 +36,23 @@ std::uint32_t chunk_alignment(const SharedMemory::Topic& topic) {
 
 /// Pools are powers of two, so there are few of them and each topic draws on the one it sized.
 Result<iox::mepoo::MePooConfig> size_pools(const std::vector<SharedMemory::Topic>& topics) {
-  if (topics.size() > max_topics) {
-    return fail(fmt::format("the ECU has {} ports that are written, and iceoryx allows {}",
-                            topics.size(), max_topics));
-  }
+  std::size_t publishers = 0;
   std::map<std::uint32_t, std::uint32_t> chunks{{128, 1}};
   for (const SharedMemory::Topic& topic : topics) {
     if (topic.size > max_sample_bytes) {
       return fail(fmt::format("a sample of {} has {} bytes; the limit is {}", topic.name,
                               topic.size, max_sample_bytes));
     }
-    if (topic.buffers > max_buffers) {
-      return fail(
-          fmt::format("{} needs {} buffers, and iceoryx allows {}; latch fewer samples or "
-                      "connect fewer readers",
-                      topic.name, topic.buffers, max_buffers));
-    }
     const auto settings = iox::mepoo::ChunkSettings::create(topic.size, chunk_alignment(topic));
     const std::uint32_t payload =
         settings.value().requiredChunkSize() - sizeof(iox::mepoo::ChunkHeader);
-    chunks[std::bit_ceil(payload)] += topic.buffers + 1;  // A publisher keeps its last chunk.
+    // Each publisher keeps its last chunk.
+    chunks[std::bit_ceil(payload)] += topic.buffers + publishers_of(topic);
+    publishers += publishers_of(topic);
+  }
+  if (publishers > max_publishers) {
+    return fail(fmt::format("the ECU's ports need {} iceoryx publishers, and there are only {}",
+                            publishers, max_publishers));
   }
   iox::mepoo::MePooConfig pools;
   for (const auto& [size, count] : chunks) pools.addMemPool({size, count});
@@ -89,17 +92,13 @@ class MutedStream {
 /// A publisher may hold only eight loans, so chunks are kept on the subscriber's side.
 struct TopicPorts {
   TopicPorts(const iox::capro::ServiceDescription& service, const SharedMemory::Topic& topic)
-      : publisher(service),
-        keeper(service),
-        size(topic.size),
-        alignment(chunk_alignment(topic)),
-        chunks(topic.buffers) {}
+      : publisher(service), keeper(service), size(topic.size), alignment(chunk_alignment(topic)) {}
 
   iox::popo::UntypedPublisher publisher;
   iox::popo::UntypedSubscriber keeper;
   std::uint32_t size;
   std::uint32_t alignment;
-  std::vector<void*> chunks;
+  std::array<void*, buffers_per_publisher> chunks{};
 };
 
 struct SharedMemory::Parts {
@@ -115,7 +114,12 @@ struct SharedMemory::Parts {
   iox::roudi::IceOryxRouDiComponents components;
   iox::roudi::RouDi roudi;
   iox::runtime::PoshRuntimeSingleProcess runtime;
-  std::deque<TopicPorts> topics;
+  std::deque<TopicPorts> ports;
+  std::vector<std::size_t> first_ports;  ///< Of each topic.
+
+  TopicPorts& ports_of(std::size_t topic, std::size_t buffer) {
+    return ports[first_ports[topic] + buffer / buffers_per_publisher];
+  }
 };
 
 Result<std::unique_ptr<SharedMemory>> SharedMemory::create(const std::vector<Topic>& topics) {
@@ -131,11 +135,14 @@ Result<std::unique_ptr<SharedMemory>> SharedMemory::create(const std::vector<Top
   const MutedStream log(std::clog);
   auto parts = std::make_unique<Parts>(std::move(*claim), config);
   for (const Topic& topic : topics) {
-    const iox::capro::IdString_t number(iox::cxx::TruncateToCapacity,
-                                        std::to_string(parts->topics.size()));
-    const TopicPorts& ports =
-        parts->topics.emplace_back(iox::capro::ServiceDescription("takt", "port", number), topic);
-    TAKT_ASSERT(ports.publisher.hasSubscribers());
+    parts->first_ports.push_back(parts->ports.size());
+    for (std::size_t i = 0; i < publishers_of(topic); ++i) {
+      const iox::capro::IdString_t number(iox::cxx::TruncateToCapacity,
+                                          std::to_string(parts->ports.size()));
+      const TopicPorts& ports =
+          parts->ports.emplace_back(iox::capro::ServiceDescription("takt", "port", number), topic);
+      TAKT_ASSERT(ports.publisher.hasSubscribers());
+    }
   }
   return std::unique_ptr<SharedMemory>(new SharedMemory(std::move(parts)));
 }
@@ -145,8 +152,8 @@ SharedMemory::SharedMemory(std::unique_ptr<Parts> parts) : parts_(std::move(part
 SharedMemory::~SharedMemory() = default;
 
 void* SharedMemory::loan(std::size_t topic, std::size_t buffer) noexcept {
-  TopicPorts& ports = parts_->topics[topic];
-  void*& chunk = ports.chunks[buffer];
+  TopicPorts& ports = parts_->ports_of(topic, buffer);
+  void*& chunk = ports.chunks[buffer % buffers_per_publisher];
   if (chunk != nullptr) ports.keeper.release(chunk);
   auto loaned = ports.publisher.loan(ports.size, ports.alignment);
   TAKT_ASSERT(!loaned.has_error());
@@ -154,10 +161,11 @@ void* SharedMemory::loan(std::size_t topic, std::size_t buffer) noexcept {
 }
 
 void SharedMemory::publish(std::size_t topic, std::size_t buffer) noexcept {
-  TopicPorts& ports = parts_->topics[topic];
-  ports.publisher.publish(ports.chunks[buffer]);
+  TopicPorts& ports = parts_->ports_of(topic, buffer);
+  void* chunk = ports.chunks[buffer % buffers_per_publisher];
+  ports.publisher.publish(chunk);
   auto kept = ports.keeper.take();
-  TAKT_ASSERT(!kept.has_error() && kept.value() == ports.chunks[buffer]);
+  TAKT_ASSERT(!kept.has_error() && kept.value() == chunk);
 }
 
 std::span<std::byte> SharedMemory::segment() const {

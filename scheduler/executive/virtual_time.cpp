@@ -12,7 +12,9 @@ VirtualTime::VirtualTime(Dispatcher& dispatcher, const Injector& injector, Hooks
       injector_(injector),
       hooks_(std::move(hooks)),
       jobs_(dispatcher.tasks().size()),
-      running_(dispatcher.schedule().cores + 1) {}
+      running_(dispatcher.schedule().cores + 1) {
+  sharpen_sleeps();  // For the lanes, which sleep while the GPU works.
+}
 
 void VirtualTime::run_before(Instant limit) {
   const RealTimeSection section;

@@ -130,33 +130,33 @@ class Component {
   explicit Component(ComponentType& type) : type_(type) {}
 
   template <class T>
-  Input<T> input(std::string name) {
-    type_.ports.push_back({.name = std::move(name), .type = &port_type<T>(), .is_input = true});
+  Input<T> input(const std::string& name) {
+    type_.ports.push_back({.name = name, .type = &port_type<T>(), .is_input = true});
     return {type_, type_.ports.size() - 1};
   }
 
   template <class T>
-  Output<T> output(std::string name) {
-    type_.ports.push_back({.name = std::move(name), .type = &port_type<T>(), .is_input = false});
+  Output<T> output(const std::string& name) {
+    type_.ports.push_back({.name = name, .type = &port_type<T>(), .is_input = false});
     return Output<T>(type_.ports.size() - 1);
   }
 
   /// A bool, int, float, double, Duration or string member that the task table may set; its
   /// initial value is the default. Several member pointers lead into a nested struct.
   template <class... Members>
-  ParameterOptions parameter(std::string name, Members... path) {
+  ParameterOptions parameter(const std::string& name, Members... path) {
     const auto target = [path...](void* instance) -> ComponentType::Parameter::Target {
       return &(*static_cast<C*>(instance).*....*path);
     };
-    type_.parameters.push_back({.name = std::move(name), .target = target});
+    type_.parameters.push_back({.name = name, .target = target});
     return ParameterOptions(type_.parameters.back());
   }
 
   template <auto Method>
-  auto runnable(std::string name) {
+  auto runnable(const std::string& name) {
     using Signature = detail::RunnableSignature<decltype(Method)>;
     ComponentType::Runnable& runnable = type_.runnables.emplace_back();
-    runnable.name = std::move(name);
+    runnable.name = name;
     runnable.required = Signature::required();
     runnable.results = std::tuple_size_v<typename Signature::Outputs>;
     runnable.run = [](void* instance, const Tick& tick, const detail::Latched* inputs,
@@ -174,9 +174,9 @@ class Component {
 
 /// Describes `C` under the name by which task tables know it.
 template <class C>
-ComponentType component_type(std::string name) {
+ComponentType component_type(const std::string& name) {
   ComponentType type;
-  type.name = std::move(name);
+  type.name = name;
   type.create = []() -> std::shared_ptr<void> { return std::make_shared<C>(); };
   if constexpr (requires { &C::init; }) {
     type.init = [](void* instance, const Setup& setup) -> Result<> {

@@ -1,0 +1,42 @@
+#include "platform/core/text_file.hpp"
+
+#include "platform/testing/files.hpp"
+
+namespace takt {
+
+using namespace std::string_literals;
+
+TEST(TextFiles, ReadTheSameHoweverTheyWereSaved) {
+  const testing::ScratchFolder folder;
+  for (const std::string& saved : {"a\xC2\xB5\nb"s,
+                                   "\xEF\xBB\xBF"
+                                   "a\xC2\xB5\r\nb"s,
+                                   "a\xB5\rb"s,
+                                   "\xFF\xFE"
+                                   "a\0\xB5\0\r\0\n\0b\0"s,
+                                   "\xFE\xFF\0a\0\xB5\0\n\0b"s, "a\0\xB5\0\n\0b\0"s}) {
+    EXPECT_EQ(read_text_file(folder.write("file", saved)).value_or("refused"), "a\xC2\xB5\nb");
+  }
+}
+
+TEST(TextFiles, RefusalsNameTheCause) {
+  const testing::ScratchFolder folder;
+  const auto cause = [](const Result<std::string>& text) {
+    return text ? "" : text.error().text();
+  };
+  EXPECT_TRUE(testing::contains(cause(read_text_file(folder.path() / "no")), "No such file"));
+  EXPECT_TRUE(testing::contains(cause(read_text_file(folder.path())), "directory"));
+  EXPECT_TRUE(testing::contains(cause(read_text_file(folder.write("a", "ab\0c"s))), "zero byte"));
+  EXPECT_TRUE(testing::contains(cause(read_text_file("/dev/zero", 1 << 20)), "limit of 1 MiB"));
+}
+
+TEST(TextFiles, WritingKeepsALinkAndReportsFailure) {
+  const testing::ScratchFolder folder;
+  const auto target = folder.write("target", "old");
+  std::filesystem::create_symlink(target, folder.path() / "link");
+  ASSERT_TRUE(write_file(folder.path() / "link", "new"));
+  EXPECT_EQ(read_text_file(target).value(), "new");
+  EXPECT_FALSE(write_file(folder.path() / "missing/file", "text"));
+}
+
+}  // namespace takt

@@ -1,0 +1,72 @@
+#include "platform/core/units.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "platform/core/names.hpp"
+#include "platform/testing/files.hpp"
+
+namespace takt {
+
+TEST(Durations, AreReadExactly) {
+  const std::pair<const char*, std::int64_t> cases[] = {{"10ms", 10'000'000},
+                                                        {"10 ms", 10'000'000},
+                                                        {"0.01s", 10'000'000},
+                                                        {"1e-2 s", 10'000'000},
+                                                        {"500\u00B5s", 500'000},
+                                                        {"500\u00A0\u03BCs", 500'000},
+                                                        {"+.5us", 500},
+                                                        {"0.1min", 6'000'000'000},
+                                                        {"0.000000001s", 1},
+                                                        {"0s", 0},
+                                                        {"1.5h", 5'400'000'000'000},
+                                                        {"-2ms", -2'000'000}};
+  for (const auto& [text, ns] : cases) EXPECT_EQ(parse_duration(text), Duration(ns)) << text;
+}
+
+TEST(Durations, BadOnesNameTheCause) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"10", "no unit"},         {"10 m", "has the unit 'm'"}, {"1,5ms", "decimal point"},
+      {"0.5ns", "whole number"}, {"1e30s", "ten years"},       {"infs", "finite"},
+      {"", "not a number"},      {"ms", "not a number"}};
+  for (const auto& [text, cause] : cases) {
+    const auto parsed = parse_duration(text);
+    ASSERT_FALSE(parsed) << text;
+    EXPECT_TRUE(testing::contains(parsed.error(), cause));
+  }
+}
+
+TEST(Durations, ReadBackAsWritten) {
+  EXPECT_EQ(format_duration(Duration(2'000'000)), "2ms");
+  EXPECT_EQ(format_duration(Duration(1'050)), "1.05us");
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 2000; ++i) {
+    const Duration duration(random() >> (8 + random() % 56));
+    ASSERT_EQ(parse_duration(format_duration(duration)), duration);
+  }
+}
+
+TEST(Quantities, ConvertWithinADimension) {
+  EXPECT_DOUBLE_EQ(parse_quantity("72 km/h", "m/s").value(), 20);
+  EXPECT_DOUBLE_EQ(parse_quantity("6 m/s\u00B2", "m/s2").value(), 6);
+  EXPECT_DOUBLE_EQ(parse_quantity("6m/s^2", "m/s2").value(), 6);
+  EXPECT_NEAR(parse_quantity("180\u00B0", "rad").value(), 3.14159265, 1e-8);
+  EXPECT_DOUBLE_EQ(parse_quantity("3 N/rad", "N/rad").value(), 3);
+  EXPECT_TRUE(testing::contains(parse_quantity("20 m", "m/s").error(), "m/s, km/h"));
+}
+
+TEST(Integers, AreWholeAndFit) {
+  EXPECT_EQ(parse_integer("0x10"), 16);
+  EXPECT_EQ(parse_integer("3.0"), 3);
+  EXPECT_EQ(parse_integer("9007199254740993"), 9007199254740993);
+  EXPECT_FALSE(parse_integer("3.5"));
+  EXPECT_FALSE(parse_integer("1e19"));
+}
+
+TEST(Names, TheNearestIsSuggested) {
+  EXPECT_EQ(suggest("peroid", {"name", "period"}), "; did you mean 'period'?");
+  EXPECT_EQ(suggest("colour", {"name", "period"}), "; expected one of: name, period");
+}
+
+}  // namespace takt

@@ -1,0 +1,135 @@
+#include "scheduler/executive/real_time.hpp"
+
+#include <gtest/gtest.h>
+#include <sched.h>
+
+#include <cstdlib>
+#include <random>
+#include <thread>
+
+#include "platform/testing/allocation_guard.hpp"
+#include "scheduler/executive/test_bench.hpp"
+
+// These tests wait for events and never for a length of time, so a slow host only slows them.
+namespace takt::executive::test {
+namespace {
+
+const Injector no_injections;
+
+std::unique_ptr<RealTime> start(Bench& bench, bool privileged = false) {
+  return RealTime::start(bench.dispatcher(), no_injections, {.privileged = privileged}).value();
+}
+
+bool eventually(const std::function<bool()>& condition) {
+  const auto limit = WallClock::now() + 30s;
+  while (!condition() && WallClock::now() < limit) std::this_thread::sleep_for(200us);
+  return condition();
+}
+
+std::uint64_t allocations_with(const std::function<double(const Probe::Call&)>& body) {
+  Bench bench;
+  std::atomic<int> jobs = 0;
+  bench.add(every(1ms, 1ms), {}, Probe::with_fallback).body = [&](const Probe::Call& call) {
+    ++jobs;
+    return body(call);
+  };
+  bench.add(every(2ms, 1ms), {.channel = 1, .depth = 4}, Probe::with_history);
+  Injector injector({{Injection::Kind::overrun, 0, 5ms, 10ms}});
+  injector.arm(Instant());
+  const testing::AllocationGuard guard(RealTimeSection::active);
+  const auto executive = RealTime::start(bench.dispatcher(), injector, {.privileged = false});
+  EXPECT_TRUE(eventually([&] { return jobs > 40; }));
+  return guard.allocations();
+}
+
+}  // namespace
+
+TEST(RealTime, ItsThreadsDoNotAllocate) { EXPECT_EQ(allocations_with(pass_on), 0U); }
+
+TEST(RealTime, TheAllocationGuardCatchesABadComponent) {
+  EXPECT_GT(allocations_with([](const Probe::Call&) {
+              void* volatile memory = std::malloc(64);
+              std::free(memory);
+              return 0;
+            }),
+            0U);
+}
+
+TEST(RealTime, StartAndStopRace1000TimesWithoutAHang) {
+  std::mt19937 random(3);
+  std::uint64_t releases = 0;
+  for (int round = 0; round < 1000; ++round) {
+    Schedule schedule;
+    schedule.tasks = {every(100us, 100us), every(300us, 200us)};
+    HeapMemory memory(schedule);
+    Dispatcher dispatcher(schedule, memory);
+    auto executive = RealTime::start(dispatcher, no_injections, {.privileged = false}).value();
+    std::this_thread::sleep_for(random() % 1600 * 1us);
+    executive.reset();
+    releases += dispatcher.tasks()[0].statistics().releases.value();
+  }
+  EXPECT_GT(releases, 0U);
+}
+
+TEST(RealTime, TheFallbackLeavesWhileTheJobStillRunsAndStopNamesIt) {
+  Bench bench;
+  Semaphore go_on;
+  std::atomic<bool> inside = false;
+  TaskSpec task = every(2ms, 1ms);
+  task.name = "Stuck";
+  bench.add(task, {}, Probe::with_fallback).body = [&](const Probe::Call&) {
+    inside = true;
+    go_on.wait();
+    return 1;
+  };
+  const auto executive = start(bench);
+  EXPECT_TRUE(eventually([&] {
+    bench.collect();
+    return inside && bench.statistics(0).misses.value() > 0 && bench.sent.size() > 5;
+  }));
+  EXPECT_EQ(executive->stop(), std::vector<std::string>{"Stuck"});
+  go_on.post();
+  for (const Bench::Sent& sent : bench.sent) EXPECT_LT(sent.value, 0);
+}
+
+TEST(RealTime, SamplesCrossThreadsWhole) {
+  Bench bench;
+  bench.add(every(1ms, 1ms)).body = pass_on;
+  bench.add(every(1ms, 1ms), {.channel = 1}).body = pass_on;
+  const auto executive = start(bench);
+  Inlet& inlet = bench.dispatcher().inlet(Bench::outside);
+  double next = 0;
+  EXPECT_TRUE(eventually([&] {
+    if (void* buffer = inlet.loan()) {
+      *static_cast<Number*>(buffer) = {++next};
+      inlet.send(executive->now());
+    }
+    bench.collect();
+    return !bench.sent.empty() && bench.sent.back().value > 200;
+  }));
+  for (std::size_t i = 1; i < bench.sent.size(); ++i) {
+    EXPECT_LE(bench.sent[i - 1].value, bench.sent[i].value);
+  }
+}
+
+TEST(RealTime, ASpinningJobIsDemotedAndRestored) {
+  if (!fifo_is_allowed()) GTEST_SKIP() << "SCHED_FIFO is not allowed";
+  Bench bench;
+  std::atomic<int> demoted = 0;
+  std::atomic<int> started_with_fifo = 0;
+  bench.add(every(5ms, 5ms, 1ms)).body = [&](const Probe::Call&) {
+    if (sched_getscheduler(0) == SCHED_FIFO) ++started_with_fifo;
+    const Duration bound = thread_cpu_time() + 200ms;
+    while (sched_getscheduler(0) == SCHED_FIFO && thread_cpu_time() < bound) {
+    }
+    if (sched_getscheduler(0) == SCHED_OTHER) ++demoted;
+    return 0;
+  };
+  const auto executive = start(bench, true);
+  EXPECT_TRUE(executive->privileges().fifo);
+  EXPECT_TRUE(eventually([&] {
+    return demoted >= 3 && started_with_fifo >= 3 && bench.statistics(0).demotions.value() >= 3;
+  }));
+}
+
+}  // namespace takt::executive::test
