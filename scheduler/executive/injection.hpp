@@ -12,8 +12,12 @@ namespace takt::executive {
 /// A fault for the jobs of one task that are released in [at, at + length).
 struct Injection {
   enum class Kind : std::uint8_t {
-    overrun,  ///< Each ends just after its deadline.
-    hang,     ///< The first does not end until the fault does.
+    overrun,       ///< Each ends just after its deadline.
+    hang,          ///< The first does not end until the fault does.
+    crash,         ///< The first ends the process.
+    nan,           ///< Each output's first floating-point value becomes NaN.
+    out_of_range,  ///< Each output's first limited value goes past its limit.
+    gpu_error,     ///< A CUDA call fails. On the CPU, the GPU is taken as lost all the same.
   };
 
   Kind kind = Kind::overrun;
