@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
+#include <utility>
 
 #include "platform/core/names.hpp"
 #include "platform/core/text_file.hpp"
@@ -76,14 +78,6 @@ int line_at(const SourceFile& file, std::ptrdiff_t offset) {
   return 1 + std::upper_bound(starts.begin(), starts.end(), offset) - starts.begin();
 }
 
-std::size_t Corpus::ByName::operator()(const Part* part) const {
-  return std::hash<std::string_view>()(part->name) ^ std::hash<const Part*>()(part->parent->whole);
-}
-
-bool Corpus::ByName::operator()(const Part* a, const Part* b) const {
-  return a->parent->whole == b->parent->whole && std::strcmp(a->name, b->name) == 0;
-}
-
 void Corpus::add(const std::filesystem::path& path) {
   if (bytes_ > max_total_bytes) return;
   auto text = read_text_file(path, max_file_bytes);
@@ -112,25 +106,36 @@ bool Corpus::index(const SourceFile& file, pugi::xml_node xml, Part* parent, int
     drop_prefix(child);
     if (std::strcmp(child.name(), "SHORT-NAME") == 0) name = child.text().get();
   }
-  if (name != nullptr) parent = add_part(file, xml, name, parent);
+  if (name != nullptr) parent = &parts_.emplace_back(Part{name, xml, &file, parent});
   for (pugi::xml_node child = xml.first_child(); child; child = child.next_sibling()) {
     if (child.first_child() && !index(file, child, parent, depth + 1)) return false;
   }
   return true;
 }
 
-Part* Corpus::add_part(const SourceFile& file, pugi::xml_node xml, const char* name, Part* parent) {
-  Part* part = &parts_.emplace_back(Part{name, xml, &file, parent});
-  part->whole = part;
-  Part* first = *by_name_.insert(part).first;
+std::size_t Corpus::slot_of(const Part* parent, std::string_view name) const {
+  constexpr std::size_t golden_ratio = 0x9E3779B97F4A7C15;
+  std::size_t slot =
+      std::hash<std::string_view>()(name) ^ (std::hash<const Part*>()(parent) * golden_ratio >> 32);
+  for (;; ++slot) {
+    slot &= by_name_.size() - 1;
+    const Part* part = by_name_[slot];
+    if (part == nullptr || (part->parent->whole == parent && part->name == name)) return slot;
+  }
+}
+
+void Corpus::merge(Part& part) {
+  Part*& first = by_name_[slot_of(part.parent->whole, part.name)];
   // Two of one name side by side break the schema. They stay apart, and the first gets references.
-  const bool repeats = first != part && std::strcmp(first->xml.name(), xml.name()) == 0 &&
-                       (first->parent != parent || is_package(xml));
-  if (repeats) part->whole = first;
-  return part;
+  const bool repeats = first != nullptr && std::strcmp(first->xml.name(), part.xml.name()) == 0 &&
+                       (first->parent != part.parent || is_package(part.xml));
+  part.whole = repeats ? first : &part;
+  if (first == nullptr) first = &part;
 }
 
 void Corpus::link() {
+  by_name_.resize(std::bit_ceil(2 * parts_.size() + 1));
+  for (Part& part : parts_) merge(part);
   // Backwards, so that each list ends up in the order of the files.
   for (auto part = parts_.rbegin(); part != parts_.rend(); ++part) {
     if (part->whole != &*part) {
@@ -139,10 +144,11 @@ void Corpus::link() {
       part->next_member = std::exchange(part->parent->whole->first_member, &*part);
     }
   }
-  for (const Part& part : parts_) {
+  for (std::uint32_t i = 0; i < parts_.size(); ++i) {
+    const Part& part = parts_[i];
     if (part.whole != &part) continue;
     if (!is_package(part.xml)) {
-      if (is_package(part.parent->xml)) elements_.push_back(&part);
+      if (is_package(part.parent->xml)) elements_[part.xml.name()].push_back(i);
       continue;
     }
     for (const Node& base : Node(&part).all("REFERENCE-BASES/REFERENCE-BASE")) {
@@ -152,22 +158,24 @@ void Corpus::link() {
 }
 
 std::vector<Node> Corpus::elements(std::string_view tag_end) const {
-  std::vector<Node> found;
-  for (const Part* part : elements_) {
-    if (std::string_view(part->xml.name()).ends_with(tag_end)) found.emplace_back(part);
+  std::vector<std::uint32_t> indices;
+  for (const auto& [tag, parts] : elements_) {
+    if (tag.ends_with(tag_end)) indices.insert(indices.end(), parts.begin(), parts.end());
   }
+  std::sort(indices.begin(), indices.end());
+  std::vector<Node> found;
+  found.reserve(indices.size());
+  for (const std::uint32_t i : indices) found.emplace_back(&parts_[i]);
   return found;
 }
 
 const Part* Corpus::descend(std::string_view& path) const {
   const Part* deepest = &root_;
-  std::string name;
   while (path.starts_with('/')) {
-    name = path.substr(1, path.find('/', 1) - 1);
-    Part key{.name = name.c_str(), .parent = deepest->whole};
-    const auto found = by_name_.find(&key);
-    if (found == by_name_.end()) break;
-    deepest = *found;
+    const std::string_view name = path.substr(1, path.find('/', 1) - 1);
+    const Part* member = by_name_[slot_of(deepest, name)];
+    if (member == nullptr) break;
+    deepest = member;
     path.remove_prefix(1 + name.size());
   }
   return deepest;

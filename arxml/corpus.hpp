@@ -9,6 +9,7 @@
 #include <string_view>
 #include <takt/error.hpp>
 #include <takt/time.hpp>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -121,13 +122,10 @@ class Corpus {
   void report(Severity severity, const Node& node, const std::string& message);
 
  private:
-  struct ByName {
-    std::size_t operator()(const Part* part) const;
-    bool operator()(const Part* a, const Part* b) const;
-  };
-
   bool index(const SourceFile& file, pugi::xml_node xml, Part* parent, int depth);
-  Part* add_part(const SourceFile& file, pugi::xml_node xml, const char* name, Part* parent);
+  /// Where the member of this name is in `by_name_`, or else would be.
+  [[nodiscard]] std::size_t slot_of(const Part* parent, std::string_view name) const;
+  void merge(Part& part);
   /// Consumes as much of `path` as exists.
   const Part* descend(std::string_view& path) const;
 
@@ -136,8 +134,9 @@ class Corpus {
   std::size_t bytes_ = 0;
   Part root_{.whole = &root_};
   std::deque<Part> parts_;
-  std::unordered_set<Part*, ByName, ByName> by_name_;
-  std::vector<const Part*> elements_;
+  /// Open addressing, at most half full: a node-based table took a third of the time of a load.
+  std::vector<Part*> by_name_;
+  std::unordered_map<std::string_view, std::vector<std::uint32_t>> elements_;  ///< Parts, by tag.
   std::vector<Node> global_bases_;
   std::unordered_set<std::string> reported_;
   std::size_t warnings_ = 0;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 
@@ -31,6 +32,12 @@ std::optional<T> or_report(const Node& node, const Parsed<T>& parsed) {
   return std::nullopt;
 }
 
+void append_path(const Part* part, std::string& path) {
+  if (part == nullptr || part->parent == nullptr) return;
+  append_path(part->parent, path);
+  path.append(1, '/').append(part->name);
+}
+
 /// An empty field counts as absent, unless it holds a formula.
 bool has_value(const Node& node) {
   if (const Node constant = node.first("*")) {
@@ -54,9 +61,7 @@ std::string_view Node::attribute(const char* name) const { return xml_.attribute
 
 std::string Node::path() const {
   std::string path;
-  for (const Part* part = part_; part != nullptr && part->parent != nullptr; part = part->parent) {
-    path.insert(0, part->name).insert(0, 1, '/');
-  }
+  append_path(part_, path);
   return path;
 }
 
@@ -177,7 +182,7 @@ std::optional<Duration> Node::seconds() const {
   constexpr double longest_s = 3e8;
   if (!has_value(*this)) return std::nullopt;
   const auto exact = parse_duration(fmt::format("{}s", text()));
-  if (exact && *exact >= Duration::zero() && parse_number(text())) return *exact;
+  if (exact && *exact >= Duration::zero() && std::isalpha(text().back()) == 0) return *exact;
   const auto value = parse_numerical(text());
   if (!value || *value < 0 || *value > longest_s) {
     error(fmt::format("{}: '{}' is not a time; write seconds with no unit, such as 0.01", tag(),

@@ -27,6 +27,33 @@ void add_once(std::vector<std::string>& names, const std::string& name) {
   if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
 }
 
+/// As a user would type it in YAML.
+std::optional<std::string> parameter_text(Reading& reading, const Node& init_value) {
+  const Node specification = init_value.first("*");
+  const std::string text(specification.first("VALUE").text());
+  const bool is_decimal = !text.empty() && (text[0] != '0' || text.starts_with("0."));
+  if (is_decimal || specification.tag() == "TEXT-VALUE-SPECIFICATION") return text;
+  const auto numbers = reading.types.numbers(init_value);
+  if (!numbers) return std::nullopt;
+  const std::string list = fmt::format("{}", fmt::join(*numbers, ", "));
+  return numbers->size() > 1 ? "[" + list + "]" : list;
+}
+
+/// That of the port's com spec for this element of its interface, or else the element's own.
+Node init_value_of(const Node& element, const std::vector<Node>& specs) {
+  for (const Node& spec : specs) {
+    const Node subject =
+        spec.first(spec.tag().starts_with("PARAMETER") ? "PARAMETER-REF" : "DATA-ELEMENT-REF");
+    const bool applies = !subject || !element || subject.target_name() == element.name();
+    if (applies && spec.first("INIT-VALUE")) return spec.first("INIT-VALUE");
+  }
+  return element.first("INIT-VALUE");
+}
+
+std::vector<Node> com_specs(const Node& port) {
+  return port.all(port.tag().starts_with("R-") ? "REQUIRED-COM-SPECS/*" : "PROVIDED-COM-SPECS/*");
+}
+
 class ComponentReader {
  public:
   ComponentReader(Reading& reading, model::Component& component, Instance& instance)
@@ -49,8 +76,12 @@ class ComponentReader {
     note_variation(node);
     if (!is_data_port(node)) {
       const std::string_view kind = interface_kind(node);
-      if (kind != "CLIENT-SERVER-INTERFACE" && node.tag().starts_with("R-")) {
-        node.warning(fmt::format("a port with a {} is not supported and is left out", kind));
+      if (!node.tag().starts_with("R-") || kind == "CLIENT-SERVER-INTERFACE") return;
+      for (auto& parameter : port_parameters(reading_, node, node.name())) {
+        component_.parameters.push_back(std::move(parameter));
+      }
+      if (kind != "PARAMETER-INTERFACE") {
+        node.warning(fmt::format("{} is not supported; the port is left out", kind));
       }
       return;
     }
@@ -65,7 +96,7 @@ class ComponentReader {
     port.where = node.where();
     port.optional = is_input && (Settings(node, {"optional"})["optional"].boolean() == true ||
                                  node["MAY-BE-UNCONNECTED"].boolean() == true);
-    const auto specs = node.all(is_input ? "REQUIRED-COM-SPECS/*" : "PROVIDED-COM-SPECS/*");
+    const auto specs = com_specs(node);
     for (const Node& spec : specs) read_reception(spec, port);
     port.init = init_numbers(interface, specs);
     directions_.emplace(port.name, port.direction);
@@ -92,13 +123,7 @@ class ComponentReader {
     std::vector<double> all;
     std::size_t known = 0;
     for (const Node& element : elements) {
-      Node init = element.first("INIT-VALUE");
-      for (const Node& spec : specs) {
-        const bool applies =
-            elements.size() == 1 || spec.first("DATA-ELEMENT-REF").target_name() == element.name();
-        if (applies && spec.first("INIT-VALUE")) init = spec.first("INIT-VALUE");
-      }
-      const auto numbers = reading_.types.numbers(init);
+      const auto numbers = reading_.types.numbers(init_value_of(element, specs));
       if (!numbers) continue;
       all.insert(all.end(), numbers->begin(), numbers->end());
       ++known;
@@ -115,15 +140,17 @@ class ComponentReader {
       if (tag.ends_with("-EVENT")) {
         events[started_by(member).id()].push_back(member);
       } else if (tag == "PARAMETER-DATA-PROTOTYPE") {
-        read_parameter(member);
+        if (const auto text = parameter_text(reading_, member.first("INIT-VALUE"))) {
+          component_.parameters.push_back({label(member), *text, member.where()});
+        }
       } else if (tag == "VARIABLE-DATA-PROTOTYPE" || tag == "PER-INSTANCE-MEMORY" ||
                  tag == "EXCLUSIVE-AREA") {
         component_.shared_state = true;
       }
     }
-    for (const Node& entity : behavior.members("RUNNABLE-ENTITY")) {
-      read_entity(entity, events[entity.id()]);
-    }
+    const std::vector<Node> entities = behavior.members("RUNNABLE-ENTITY");
+    component_.runnables.reserve(entities.size());
+    for (const Node& entity : entities) read_entity(entity, events[entity.id()]);
   }
 
   /// Absent for an event that takt cannot use.
@@ -136,7 +163,7 @@ class ComponentReader {
     }
     if (tag == "OPERATION-INVOKED-EVENT") return runnable.target();
     if (tag != "TIMING-EVENT" && tag != "INIT-EVENT" && tag != "DATA-RECEIVED-EVENT") {
-      event.warning(fmt::format("a {} is not supported and never fires", tag));
+      event.warning(fmt::format("{} is not supported and never fires", tag));
       return {};
     }
     if (runnable.text().empty()) event.warning("the event starts no runnable");
@@ -145,19 +172,6 @@ class ComponentReader {
       runnable.error(fmt::format("'{}' is no runnable of this behavior", runnable.text()));
     }
     return entity;
-  }
-
-  void read_parameter(const Node& node) {
-    const Node specification = node.first("INIT-VALUE/*");
-    std::string text(specification.first("VALUE").text());
-    if (specification.tag() != "TEXT-VALUE-SPECIFICATION" &&
-        (text.empty() || (text.size() > 1 && text[0] == '0' && text[1] != '.'))) {
-      const auto numbers = reading_.types.numbers(node.first("INIT-VALUE"));
-      if (!numbers) return;
-      text = fmt::format("{}", fmt::join(*numbers, ", "));
-      if (numbers->size() > 1) text = "[" + text + "]";
-    }
-    component_.parameters.push_back({label(node), text, node.where()});
   }
 
   void read_entity(const Node& entity, const std::vector<Node>& events) {
@@ -257,7 +271,7 @@ class ComponentReader {
                                 component_.runnables.size() - 1);
     }
     if (tag.ends_with("-POINT") && tag != "SYNCHRONOUS-SERVER-CALL-POINT") {
-      point.warning(fmt::format("a {} is not supported", tag));
+      point.warning(fmt::format("{} is not supported", tag));
     }
   }
 
@@ -272,6 +286,18 @@ class ComponentReader {
 bool is_data_port(const Node& port) {
   const std::string_view kind = interface_kind(port);
   return kind.empty() || kind == "SENDER-RECEIVER-INTERFACE";
+}
+
+std::vector<model::Parameter> port_parameters(Reading& reading, const Node& port,
+                                              const std::string& prefix) {
+  std::vector<model::Parameter> parameters;
+  for (const Node& element :
+       interface_reference(port).target().members("PARAMETER-DATA-PROTOTYPE")) {
+    if (const auto text = parameter_text(reading, init_value_of(element, com_specs(port)))) {
+      parameters.push_back({prefix + "_" + element.name(), *text, port.where()});
+    }
+  }
+  return parameters;
 }
 
 std::vector<Node> atomic_types(const Corpus& corpus) {

@@ -106,6 +106,8 @@ class Flattener {
     }
     for_mappings([&](const Node& mappings) { assign_ecus(mappings); });
     name_scopes();
+    table_.components.reserve(scopes_.size());
+    reading_.instances.reserve(scopes_.size());
     for (std::size_t scope = 0; scope < scopes_.size(); ++scope) instantiate(scope);
     for (std::size_t scope = 0; scope < scopes_.size(); ++scope) read_connectors(scope);
     for (const Link& link : links_) connect_through(link);
@@ -135,14 +137,16 @@ class Flattener {
     const std::size_t scope = scopes_.size();
     const std::size_t root = parent == none ? scope : scopes_[parent].root;
     scopes_.push_back({prototype, type, parent, root, prototype.name()});
-    used_types_.insert(type.id());
-    if (prototype) scopes_at_.emplace(prototype.id(), scope);
-    if (prototype) children_.emplace(std::pair(parent, prototype.name()), scope);
+    if (parent != none) {
+      used_types_.insert(type.id());
+      scopes_at_.emplace(prototype.id(), scope);
+      children_.emplace(std::pair(parent, prototype.name()), scope);
+    }
     for (const Node& inner : type.members("SW-COMPONENT-PROTOTYPE")) {
       note_variation(inner);
-      if (inner["TYPE-TREF"].text().empty()) inner.error("the component has no TYPE-TREF");
-      add_scope(inner, inner["TYPE-TREF"].text().empty() ? Node() : inner["TYPE-TREF"].target(),
-                scope);
+      const Node inner_type = inner["TYPE-TREF"];
+      if (!inner_type) inner.error("the component has no TYPE-TREF");
+      add_scope(inner, inner_type.target(), scope);
     }
   }
 
@@ -170,7 +174,7 @@ class Flattener {
       const Node ecu = mapping["ECU-INSTANCE-REF"];
       for (const Node& component : mapping.all("COMPONENT-IREFS/*")) {
         for (const std::size_t scope : scopes_of(component)) {
-          scopes_[scope].ecu = ecu.target() ? label(ecu.target()) : ecu.target_name();
+          scopes_[scope].ecu = ecu_name(ecu);
         }
       }
     }
@@ -180,7 +184,7 @@ class Flattener {
   void name_scopes() {
     std::map<std::pair<std::size_t, std::string>, int> uses;
     for (std::size_t i = 0; i < scopes_.size(); ++i) {
-      if (is_atomic(i)) ++uses[{scopes_[i].root, scopes_[i].name}];
+      if (is_atomic(i) && scopes_[i].parent != none) ++uses[{scopes_[i].root, scopes_[i].name}];
     }
     for (std::size_t i = 0; i < scopes_.size(); ++i) {
       Scope& scope = scopes_[i];
@@ -196,11 +200,10 @@ class Flattener {
   void instantiate(std::size_t index) {
     Scope& scope = scopes_[index];
     if (!is_atomic(index)) return scope.parent == none ? read_outside_ports(scope.type) : void();
-    const bool is_here = scope.ecu.empty() || scope.ecu == table_.ecu;
-    for (const Node& key : {scope.prototype, scope.type}) {
-      reading_.is_elsewhere.emplace(key.id(), true).first->second &= !is_here;
+    if (!scope.ecu.empty() && scope.ecu != table_.ecu) {
+      return reading_.elsewhere.insert({scope.prototype.id(), scope.type.id()});
     }
-    if (!is_here || (!scope.type && !scope.prototype["TYPE-TREF"].needed_target())) return;
+    if (!scope.type && !scope.prototype["TYPE-TREF"].needed_target()) return;
 
     // An ECU extract repeats the system's components in a composition of its own.
     auto& [first, uses] = named_.emplace(scope.name, std::pair(index, 0)).first->second;
@@ -296,6 +299,10 @@ class Flattener {
     }
   }
 
+  [[nodiscard]] Node port_at(const End& end) const {
+    return reading_.corpus.find(scopes_[end.first].type.path() + "/" + end.second);
+  }
+
   /// A data port of the table. One on another ECU is not.
   [[nodiscard]] std::optional<model::Reference> local_port(const End& end, const Node& by) const {
     const std::size_t index = scopes_[end.first].component;
@@ -307,7 +314,7 @@ class Flattener {
     if (find_named(component.ports, end.second) != nullptr) {
       return model::Reference{component.name, end.second, by.where()};
     }
-    if (!reading_.corpus.find(scopes_[end.first].type.path() + "/" + end.second)) {
+    if (!port_at(end)) {
       by.warning(fmt::format("'{}' has no port '{}', so the connector is left out{}",
                              component.name, end.second,
                              suggest_among(end.second, component.ports)));
@@ -318,6 +325,7 @@ class Flattener {
   void connect(const End& from, const End& to, const Node& connector) {
     add_calls(scopes_[to.first].component, to.second, scopes_[from.first].component);
     const auto source = local_port(from, connector);
+    if (!source) pass_parameters(from, to);
     const auto sink = local_port(to, connector);
     const auto is_remote = [&](const End& end) {
       return is_atomic(end.first) && scopes_[end.first].component == none;
@@ -331,6 +339,17 @@ class Flattener {
     } else if (source && !source->component.empty() && is_remote(to)) {
       add_connection(
           *source, add_outside_port({signal, model::Direction::output, {}, false, source->where}));
+    }
+  }
+
+  /// The values of a parameter component replace those that the port at the other end states.
+  void pass_parameters(const End& from, const End& to) {
+    const std::size_t receiver = scopes_[to.first].component;
+    if (receiver == none) return;
+    auto& parameters = table_.components[receiver].parameters;
+    for (auto& parameter : port_parameters(reading_, port_at(from), to.second)) {
+      model::Parameter* same = find_named(parameters, parameter.name);
+      (same != nullptr ? *same : parameters.emplace_back()) = std::move(parameter);
     }
   }
 

@@ -243,9 +243,8 @@ class TaskReader {
                                           const Node& type) const {
     const std::vector<std::size_t> found = reading_.find_components(prototype, type);
     if (found.size() == 1) return found.front();
-    const auto elsewhere =
-        reading_.is_elsewhere.find((prototype.target() ? prototype.target() : type).id());
-    if (elsewhere != reading_.is_elsewhere.end() && elsewhere->second) {
+    if (found.empty() &&
+        reading_.elsewhere.contains((prototype ? prototype.target() : type).id())) {
       mapping.warning("this maps a component of another ECU and is left out");
     } else {
       mapping.error(fmt::format("'{}' names {} components of type '{}' in the root composition",

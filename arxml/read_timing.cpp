@@ -53,7 +53,7 @@ class ChainReader {
         limits_.emplace(member["SCOPE-REF"].needed_target().id(), member);
       } else if (!tag.starts_with("TD-") && !tag.starts_with("TIMING-") &&
                  tag != "EXECUTION-TIME-CONSTRAINT") {
-        member.warning(fmt::format("a {} is not supported and is not checked", tag));
+        member.warning(fmt::format("{} is not supported and is not checked", tag));
       }
     }
     for (const Node& member : members) {

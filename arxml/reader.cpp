@@ -18,7 +18,7 @@ std::set<std::string> mapped_ecus(const Node& system) {
   for (const Node& mappings : system.members("SYSTEM-MAPPING")) {
     for (const Node& mapping : mappings.members("SWC-TO-ECU-MAPPING")) {
       const Node ecu = mapping["ECU-INSTANCE-REF"];
-      if (ecu) ecus.insert(ecu.target() ? label(ecu.target()) : ecu.target_name());
+      if (ecu) ecus.insert(ecu_name(ecu));
     }
   }
   return ecus;
@@ -30,7 +30,11 @@ std::string choose_ecu(const Corpus& corpus, const ReadOptions& options, Diagnos
   std::set<std::string> extracted;
   for (const Node& system : systems) {
     mapped.merge(mapped_ecus(system));
-    if (system.first("CATEGORY").text() == "ECU_EXTRACT") extracted.merge(mapped_ecus(system));
+    if (system.first("CATEGORY").text() != "ECU_EXTRACT") continue;
+    extracted.merge(mapped_ecus(system));
+    for (const Node& part : system.all("FIBEX-ELEMENTS/*/FIBEX-ELEMENT-REF")) {
+      if (part.attribute("DEST") == "ECU-INSTANCE") extracted.insert(ecu_name(part));
+    }
   }
   std::set<std::string> named = mapped;
   for (const Node& ecu : corpus.elements("ECU-INSTANCE")) named.insert(label(ecu));
@@ -87,8 +91,10 @@ void read_system_settings(Reading& reading, const Node& system) {
   read_lanes(settings, reading.table.lanes);
   if (!settings["format"].integer(1, 1)) return;
   // In a file that takt wrote, the records that no port uses belong to the table too.
-  const Node records = reading.corpus.find(system.owner().path() + "/Types");
+  const Node records = reading.corpus.find(system.owner().owner().path() + "/Types");
   for (const Node& type : records.members()) reading.types.describe(type);
+  std::stable_sort(reading.table.types.begin(), reading.table.types.end(),
+                   [](const auto& a, const auto& b) { return a.where.line < b.where.line; });
 }
 
 void drop_what_code_declares(Reading& reading) {
@@ -134,6 +140,11 @@ Inventory take_inventory(const Corpus& corpus) {
 }
 
 }  // namespace
+
+std::string ecu_name(const Node& reference) {
+  const Node ecu = reference.target();
+  return ecu ? label(ecu) : reference.target_name();
+}
 
 std::vector<Node> modules_of(const std::vector<Node>& modules, std::string_view definition) {
   std::vector<Node> found = modules;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,8 +37,8 @@ struct Reading {
   std::vector<Instance> instances;       ///< One for each of `table.components`.
   /// Components, by their type and by each prototype on the way to them.
   std::multimap<Node::Id, std::size_t> components_at;
-  std::map<Node::Id, bool> is_elsewhere;  ///< By prototype and by type: only on other ECUs.
-  std::vector<Node> modules;              ///< The ECU's configuration.
+  std::set<Node::Id> elsewhere;  ///< Prototypes and types that other ECUs have.
+  std::vector<Node> modules;     ///< The ECU's configuration.
 };
 
 /// Returns false if a composition contains itself, or they nest or multiply beyond the limits.
@@ -45,6 +46,10 @@ bool check_compositions(const Corpus& corpus);
 std::vector<Node> atomic_types(const Corpus& corpus);
 std::vector<Node> events_of(const Node& type);
 bool is_data_port(const Node& port);
+/// The values that a port with a parameter interface states, named `<prefix>_<element>`.
+std::vector<model::Parameter> port_parameters(Reading& reading, const Node& port,
+                                              const std::string& prefix);
+std::string ecu_name(const Node& reference);
 
 void read_budgets(Reading& reading);
 /// Appends one component and its instance.

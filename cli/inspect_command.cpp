@@ -2,30 +2,43 @@
 
 #include "cli/command.hpp"
 #include "config/loader/load.hpp"
+#include "platform/core/names.hpp"
 #include "platform/core/units.hpp"
 
 namespace takt::cli {
 namespace {
 
-Json inventory_json(const arxml::Inventory& inventory) {
-  Json events = Json::array();
-  Json tasks = Json::array();
-  Json mappings = Json::array();
-  for (const auto& [component, runnable, period] : inventory.timing_events) {
-    events.push_back(
-        {{"component", component}, {"runnable", runnable}, {"period_ns", period.count()}});
-  }
-  for (const auto& [name, priority] : inventory.os_tasks) {
-    tasks.push_back({{"name", name}, {"priority", priority ? Json(*priority) : Json()}});
-  }
-  for (const auto& [event, task] : inventory.mappings) {
-    mappings.push_back({{"event", event}, {"task", task}});
-  }
-  return {{"ecus", inventory.ecus},
-          {"component_types", inventory.component_types},
-          {"timing_events", std::move(events)},
-          {"os_tasks", std::move(tasks)},
-          {"mappings", std::move(mappings)}};
+std::string json_string(const std::string& text) {
+  if (is_identifier(text)) return fmt::format("\"{}\"", text);
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// Item by item: as one `Json`, a large project would take longer to print than to read.
+void print_inventory_json(const arxml::Inventory& inventory) {
+  const auto print_list = [](const char* head, const auto& items, const auto& item_json) {
+    fmt::print("{}: [", head);
+    const char* separator = "";
+    for (const auto& item : items) {
+      fmt::print("{}\n    {}", std::exchange(separator, ","), item_json(item));
+    }
+    fmt::print("{}]", items.empty() ? "" : "\n  ");
+  };
+  print_list("{\n  \"ecus\"", inventory.ecus, json_string);
+  print_list(",\n  \"component_types\"", inventory.component_types, json_string);
+  print_list(",\n  \"timing_events\"", inventory.timing_events, [](const auto& event) {
+    return fmt::format(R"({{"component": {}, "runnable": {}, "period_ns": {}}})",
+                       json_string(event.component), json_string(event.runnable),
+                       event.period.count());
+  });
+  print_list(",\n  \"os_tasks\"", inventory.os_tasks, [](const auto& task) {
+    return fmt::format(R"({{"name": {}, "priority": {}}})", json_string(task.name),
+                       task.priority ? std::to_string(*task.priority) : "null");
+  });
+  print_list(",\n  \"mappings\"", inventory.mappings, [](const auto& mapping) {
+    return fmt::format(R"({{"event": {}, "task": {}}})", json_string(mapping.event),
+                       json_string(mapping.task));
+  });
+  fmt::print("\n}}\n");
 }
 
 void print_inventory(const arxml::Inventory& inventory) {
@@ -68,7 +81,7 @@ Action inspect_command(CLI::App& command) {
     }
     print_diagnostics(warnings);
     if (!inventory) return fail(inventory.error());
-    arguments->json ? print_json(inventory_json(*inventory)) : print_inventory(*inventory);
+    arguments->json ? print_inventory_json(*inventory) : print_inventory(*inventory);
     return Exit::success;
   };
 }

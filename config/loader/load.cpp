@@ -64,7 +64,7 @@ class Sources {
       const fs::path& path = entry->path();
       if (path.filename().string().starts_with('.')) {
         entry.disable_recursion_pending();
-      } else if (format_of(path) == Format::arxml && path.extension().string().size() > 4) {
+      } else if (format_of(path) == Format::arxml && path.extension() != ".xml") {
         files.insert(path);
       }
     }
@@ -189,7 +189,11 @@ Result<arxml::Inventory> inspect(const std::vector<fs::path>& paths, Diagnostics
     is_fatal ? errors.error(where, message) : warnings.warning(where, message);
   }
   if (errors.has_errors()) return fail(errors);
-  add_overlays(contents->table, contents->inventory);
+  const auto is_overlay = [](const fs::path& path) {
+    return format_of(path) != Format::arxml && !fs::is_directory(path);
+  };
+  if (std::any_of(paths.begin(), paths.end(), is_overlay))
+    add_overlays(contents->table, contents->inventory);
   return std::move(contents->inventory);
 }
 
