@@ -2,6 +2,9 @@ find_package(pugixml REQUIRED)
 
 takt_library(arxml
   SOURCES corpus.cpp node.cpp values.cpp reader.cpp read_component.cpp read_compositions.cpp
-          read_tasks.cpp read_timing.cpp read_types.cpp
+          check_compositions.cpp read_tasks.cpp read_timing.cpp read_types.cpp
           output.cpp writer.cpp write_configuration.cpp write_types.cpp
   PUBLIC takt::model PRIVATE pugixml::pugixml)
+
+takt_test(arxml LOGIC SOURCES sketch.cpp reader_test.cpp reference_test.cpp writer_test.cpp
+          LIBRARIES takt::loader takt::yaml)

@@ -89,7 +89,8 @@ void Node::collect(std::string_view tags, std::vector<Node>& found) const {
   const std::size_t slash = tags.find('/');
   const std::string_view tag = tags.substr(0, slash);
   for (pugi::xml_node child = xml_.first_child(); child; child = child.next_sibling()) {
-    if (tag == "*" ? child.type() != pugi::node_element : tag != child.name()) continue;
+    const char* name = child.name();  // Empty for text.
+    if (tag == "*" ? name[0] == 0 : name[0] != tag[0] || name != tag) continue;
     if (slash == std::string_view::npos) {
       found.push_back({child, part_});
     } else {

@@ -235,11 +235,13 @@ class ComponentReader {
     runnable.gpu = settings["gpu"].boolean().value_or(false);
     std::istringstream servers{std::string(settings["calls"].text())};
     for (std::string server; servers >> server;) runnable.calls.push_back(server);
-    read_accesses(entity, "DATA-READ-ACCESSS", model::Direction::input);
-    read_accesses(entity, "DATA-RECEIVE-POINT-BY-ARGUMENTS", model::Direction::input);
-    read_accesses(entity, "DATA-RECEIVE-POINT-BY-VALUES", model::Direction::input);
-    read_accesses(entity, "DATA-WRITE-ACCESSS", model::Direction::output);
-    read_accesses(entity, "DATA-SEND-POINTS", model::Direction::output);
+    for (const Node& list : entity.all("*")) {
+      const std::string_view tag = list.tag();
+      if (tag == "DATA-READ-ACCESSS" || tag.starts_with("DATA-RECEIVE-POINT"))
+        read_accesses(list, model::Direction::input);
+      if (tag == "DATA-WRITE-ACCESSS" || tag == "DATA-SEND-POINTS")
+        read_accesses(list, model::Direction::output);
+    }
     for (const Node& point : entity.members()) read_point(point);
     if (parse_numerical(entity.first("MINIMUM-START-INTERVAL").text()) > 0) {
       entity.warning("MINIMUM-START-INTERVAL is not supported; the period alone spaces its jobs");
@@ -247,19 +249,16 @@ class ComponentReader {
     return runnable;
   }
 
-  void read_accesses(const Node& entity, std::string_view list, model::Direction direction) {
+  void read_accesses(const Node& list, model::Direction direction) {
+    const bool reads = direction == model::Direction::input;
     model::Runnable& runnable = component_.runnables.back();
-    for (const Node& access : entity.all(list)) {
-      for (const Node& reference : access.all("*/ACCESSED-VARIABLE/*/PORT-PROTOTYPE-REF")) {
-        const auto port = directions_.find(reference.target_name());
-        if (port != directions_.end() && port->second == direction) {
-          add_once(direction == model::Direction::input ? runnable.reads : runnable.writes,
-                   port->first);
-        } else {
-          reference.warning(fmt::format("'{}' is no {} of this component; the access is left out",
-                                        reference.target_name(),
-                                        direction == model::Direction::input ? "input" : "output"));
-        }
+    for (const Node& reference : list.all("*/ACCESSED-VARIABLE/*/PORT-PROTOTYPE-REF")) {
+      const auto port = directions_.find(reference.target_name());
+      if (port != directions_.end() && port->second == direction) {
+        add_once(reads ? runnable.reads : runnable.writes, port->first);
+      } else {
+        reference.warning(fmt::format("'{}' is no {} of this component; the access is left out",
+                                      reference.target_name(), reads ? "input" : "output"));
       }
     }
   }
@@ -302,7 +301,7 @@ std::vector<model::Parameter> port_parameters(Reading& reading, const Node& port
 
 std::vector<Node> atomic_types(const Corpus& corpus) {
   std::vector<Node> types = corpus.elements("-SW-COMPONENT-TYPE");
-  std::erase_if(types, [](const Node& type) { return type.tag().starts_with("COMPOSITION"); });
+  std::erase_if(types, [](const Node& type) { return type.tag() == composition_tag; });
   return types;
 }
 

@@ -10,53 +10,7 @@
 namespace takt::arxml {
 namespace {
 
-constexpr std::string_view composition_tag = "COMPOSITION-SW-COMPONENT-TYPE";
-constexpr std::size_t max_composition_depth = 64;
-/// Elements in the flattened compositions, so that a small file cannot fill the memory.
-constexpr std::size_t max_flattened = 5'000'000;
 constexpr std::size_t none = -1;
-
-/// Measures compositions without flattening them.
-class CompositionCheck {
- public:
-  bool passes(const Node& type) { return measure(type, 0).elements <= max_flattened; }
-
- private:
-  struct Size {
-    std::size_t elements = none;  ///< `none` while it is being measured, and if it is wrong.
-    std::size_t depth = 0;
-    bool open = true;
-  };
-
-  Size measure(const Node& type, std::size_t depth) {
-    const auto [entry, fresh] = sizes_.emplace(type.id(), Size{});
-    if (!fresh) return entry->second;
-    Size size{1, 0, false};
-    for (const Node& member : type.members()) {
-      size.elements += 1 + member.members().size();
-      if (member.tag() != "SW-COMPONENT-PROTOTYPE") continue;
-      const Node inner_type = member["TYPE-TREF"].target();
-      const bool too_deep = depth >= max_composition_depth;
-      const Size inner = too_deep ? Size{0, depth, false} : measure(inner_type, depth + 1);
-      size.depth = std::max(size.depth, inner.depth + 1);
-      if (inner.open) {
-        member.error(fmt::format("the composition '{}' contains itself", inner_type.name()));
-      } else if (size.depth > max_composition_depth) {
-        member.error(fmt::format("compositions nest deeper than the limit of {} levels",
-                                 max_composition_depth));
-      } else if (inner.elements != none && (size.elements += inner.elements) > max_flattened) {
-        type.error(
-            fmt::format("flattened, this has more than the limit of {} elements", max_flattened));
-      } else if (inner.elements != none) {
-        continue;
-      }
-      return entry->second = Size{none, 0, false};
-    }
-    return entry->second = size;
-  }
-
-  std::map<Node::Id, Size> sizes_;
-};
 
 /// The systems' root compositions or, without any, those that no other one contains.
 std::vector<Node> root_compositions(const Corpus& corpus) {
@@ -400,15 +354,6 @@ class Flattener {
 };
 
 }  // namespace
-
-bool check_compositions(const Corpus& corpus) {
-  CompositionCheck check;
-  bool passes = true;
-  for (const Node& composition : corpus.elements(composition_tag)) {
-    passes = check.passes(composition) && passes;
-  }
-  return passes;
-}
 
 void read_compositions(Reading& reading) { Flattener(reading).run(); }
 

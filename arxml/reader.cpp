@@ -160,7 +160,6 @@ Result<Contents> read(std::vector<std::filesystem::path> files, const ReadOption
   if (contents.diagnostics.has_errors()) return fail(contents.diagnostics);
   corpus.link();
   if (!check_compositions(corpus)) return fail(contents.diagnostics);
-  contents.inventory = take_inventory(corpus);
 
   Reading reading(corpus);
   reading.table.ecu = choose_ecu(corpus, options, contents.diagnostics);
@@ -174,6 +173,8 @@ Result<Contents> read(std::vector<std::filesystem::path> files, const ReadOption
   read_supervision(reading);
   drop_what_code_declares(reading);
   contents.table = std::move(reading.table);
+  reading.instances.clear();  // Makes room for the inventory.
+  contents.inventory = take_inventory(corpus);
   return contents;
 }
 

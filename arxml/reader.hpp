@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -29,7 +30,7 @@ struct Inventory {
 
   std::vector<std::string> ecus;
   std::vector<std::string> component_types;
-  std::vector<TimingEvent> timing_events;
+  std::deque<TimingEvent> timing_events;
   std::vector<OsTask> os_tasks;
   std::vector<Mapping> mappings;
 };

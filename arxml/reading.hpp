@@ -13,6 +13,8 @@
 /// The steps that turn a corpus into a table, and what they hand to one another.
 namespace takt::arxml {
 
+inline constexpr std::string_view composition_tag = "COMPOSITION-SW-COMPONENT-TYPE";
+
 /// What the files say of a component beyond what the table keeps.
 struct Instance {
   Node type;

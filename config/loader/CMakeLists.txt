@@ -1,2 +1,4 @@
 takt_library(loader SOURCES load.cpp read_yaml.cpp write_yaml.cpp
              PUBLIC takt::model takt::arxml PRIVATE takt::yaml)
+
+takt_test(loader LOGIC SOURCES load_test.cpp LIBRARIES takt::loader)

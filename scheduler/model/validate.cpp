@@ -285,7 +285,13 @@ class Validator {
     const std::string name = component.name + "." + runnable.name;
     if (mappings_.contains(name)) return;
     if (!runnable.period) {
-      error(runnable.where, "'{}' is in no task and has no period; give it either", name);
+      // It may be a misspelling in an overlay.
+      std::vector<std::string> others;
+      for (const Runnable& other : component.runnables) {
+        if (other.where.file != runnable.where.file) others.push_back(other.name);
+      }
+      error(runnable.where, "'{}' needs a task or a period{}", name,
+            suggest(runnable.name, others));
     } else if (runnable.gpu) {
       error(runnable.where, "'{}' runs on the GPU, so it needs a task with a lane", name);
     } else if (stage_ == Stage::to_run) {
