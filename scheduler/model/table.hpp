@@ -10,6 +10,8 @@
 #include <takt/time.hpp>
 #include <vector>
 
+#include "platform/e2e/settings.hpp"
+
 /// An ECU as its files describe it. What the files leave open is `std::nullopt` or empty, so that
 /// planning can tell it from what the user fixed.
 namespace takt::model {
@@ -109,6 +111,8 @@ struct OutsidePort {
   std::string topic;
   bool actuator = false;  ///< An output that must never repeat an old value as its fallback.
   Location where;
+  std::optional<e2e::Settings> e2e;
+  std::vector<double> safe;  ///< An actuator's value once its contingency is over, as `Port::init`.
 };
 
 /// The part of a job that runs on a lane, while the task's thread sleeps.
@@ -120,6 +124,15 @@ struct GpuWork {
   Location where;
   /// Launches in one job: each may wait for a block of a lower lane. Open: one a GPU runnable.
   std::optional<int> slices;
+};
+
+/// What a task's failed cycles mean for the ECU. All values count cycles of that task.
+struct Policy {
+  std::int64_t window = 1;   ///< Failures are counted over the last so many cycles.
+  std::int64_t degrade = 0;  ///< So many failures in the window degrade the ECU. 0: never.
+  std::int64_t stop = 0;     ///< So many stop it. 0: never.
+  std::int64_t recover = 1;  ///< So many good cycles in a row end the degradation.
+  Location where;
 };
 
 struct Task {
@@ -134,6 +147,7 @@ struct Task {
   std::vector<Reference> runnables;  ///< In order. None: a load as long as the budget.
   Location where;
   Location period_where;  ///< If the period does not stand with the task.
+  std::optional<Policy> policy;
 
   [[nodiscard]] Duration first_release() const { return offset.value_or(Duration::zero()); }
   [[nodiscard]] Duration relative_deadline() const { return deadline.value_or(period); }
@@ -149,6 +163,11 @@ struct Chain {
   Location where;
 };
 
+struct Transition {
+  std::int64_t from = 0;
+  std::int64_t to = 0;
+};
+
 /// The watchdog manager's values for one supervised entity.
 struct Supervision {
   std::string name;
@@ -161,9 +180,22 @@ struct Supervision {
   std::optional<Duration> min_time;  ///< Deadline supervision: from start to end.
   std::optional<Duration> max_time;
   Location where;
+  std::vector<std::int64_t> initial;    ///< Logical supervision: checkpoints that may come first,
+  std::vector<Transition> transitions;  ///< and which may follow which.
+};
+
+/// The process that writes the actuators' topics. What is open gets the guardian's default.
+struct Guardian {
+  std::optional<Duration> timeout;  ///< From the last good command until the guardian takes over.
+  std::optional<Duration> grace;    ///< From then until the stop is latched.
+  std::optional<int> restarts;      ///< Of the executor, in one run.
+  std::string watchdog;             ///< The path of a Linux watchdog device. Empty: none.
+  Location where;
 };
 
 inline constexpr int max_cores = 1024;
+inline constexpr int max_policy_window = 100'000;
+inline constexpr int max_checkpoint = 65'535;
 inline constexpr int max_slices = 1'000'000;
 
 struct Table {
@@ -179,6 +211,8 @@ struct Table {
   Location where;
   std::vector<DataType> types;
   std::vector<Supervision> supervision;
+  std::int64_t supervision_tolerance = 0;  ///< Expired cycles before the global status is stopped.
+  Guardian guardian;
 };
 
 /// Null if the table does not declare it.
