@@ -10,10 +10,9 @@ target_compile_options(takt PRIVATE -O0)
 target_link_libraries(takt PRIVATE takt::core takt::model takt::analysis takt::arxml takt::loader
                       takt::mpc takt::rig takt::swc CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-takt_test(timing_commands SOURCES timing_test.cpp LIBRARIES takt::core)
+takt_test(cli SOURCES start_up_test.cpp timing_test.cpp LIBRARIES takt::core)
 if(TAKT_TESTS)
-  add_dependencies(timing_commands_test takt)
-  target_compile_definitions(timing_commands_test PRIVATE TAKT_PROGRAM="$<TARGET_FILE:takt>")
+  add_dependencies(cli_test takt)
 endif()
 
 # The program finds its shipped files in ../share/takt, from the folder that holds it.

@@ -4,7 +4,8 @@
 #include <cstdlib>
 
 #include "platform/core/text_file.hpp"
-#include "platform/testing/files.hpp"
+#include "platform/testing/private_host.hpp"
+#include "platform/testing/program.hpp"
 
 namespace takt::cli {
 namespace {
@@ -12,11 +13,12 @@ namespace {
 using testing::contains;
 
 /// Runs the built program in a scratch folder.
-class TimingCommands : public ::testing::Test {
+class TimingCommands : public testing::PrivateHost {
  protected:
   int takt(const std::string& arguments) {
-    const std::string command = fmt::format("cd '{}' && '{}' {} >stdout 2>stderr",
-                                            folder.path().string(), TAKT_PROGRAM, arguments);
+    const std::string command =
+        fmt::format("cd '{}' && '{}' {} >stdout 2>stderr", folder.path().string(),
+                    testing::takt_program().string(), arguments);
     const int status = std::system(command.c_str());
     return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
   }

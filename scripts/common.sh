@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Sourced by the other scripts, which then run in the repository's root.
+set -euo pipefail
+
+if [[ -n ${TAKT_REFERENCE_DATA:-} ]]; then
+  TAKT_REFERENCE_DATA=$(realpath -m "$TAKT_REFERENCE_DATA")
+fi
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# libacl1-dev and cyclonedds-tools are needed by the CMake files of iceoryx and Cyclone DDS, whose
+# packages do not depend on them.
+# shellcheck disable=SC2034
+build_packages=(
+  g++ cmake ninja-build pkg-config libacl1-dev libbenchmark-dev libcli11-dev libexpected-dev
+  libfmt-dev libgtest-dev libhwy-dev libiceoryx-posh-dev libpugixml-dev librapidcheck-dev
+  libspdlog-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev cyclonedds-dev cyclonedds-tools
+)
+
+# Installs those of the named Debian packages that are missing, and says so first.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This system has no apt. Make sure that it has the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) != installed* ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing missing packages: ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# configure FOLDER [CMAKE OPTIONS]. A folder that exists keeps its generator and its other options.
+configure() {
+  local folder=$1 generator=(-G Ninja)
+  shift
+  [[ ! -e $folder/CMakeCache.txt ]] || generator=()
+  cmake -S . -B "$folder" "${generator[@]}" --log-level=NOTICE "$@"
+}
