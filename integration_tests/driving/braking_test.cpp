@@ -47,7 +47,7 @@ TEST(Braking, StopsBehindACarThatBrakes) {
 TEST(Braking, NeedsNeitherControlNorASmallCloud) {
   plant::Scenario scenario = behind({.gap_m = 35}, 50 * kmh, 4s);
   scenario.lidar_points = 131072;
-  scenario.faults = {{plant::TaskFault::Kind::hang, "Control", 1s}};
+  scenario.faults = {{plant::Incident::Kind::hang, "Control", 1s}};
   scenario.expect.final_mode = swc::Mode::safe_stop;
   scenario.expect.max_final_speed_mps = 0;
   drive(scenario);

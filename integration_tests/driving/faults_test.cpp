@@ -4,10 +4,10 @@ namespace takt::testing {
 namespace {
 
 using namespace std::chrono_literals;
-using Kind = plant::TaskFault::Kind;
+using Kind = plant::Incident::Kind;
 
 /// On the way into the circuit's tightest bend, which has a radius of 10 m.
-plant::Scenario into_the_hairpin(Duration duration, const plant::TaskFault& fault) {
+plant::Scenario into_the_hairpin(Duration duration, const plant::Incident& fault) {
   plant::Scenario scenario = on_own_circuit(duration);
   start_at(scenario, 570);
   scenario.faults = {fault};

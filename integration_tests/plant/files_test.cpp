@@ -108,11 +108,33 @@ expect: {max_lateral_error: 0.3 m, final_mode: safe_stop}
   EXPECT_DOUBLE_EQ(s.targets.at(0).lateral_m, -0.5);
   EXPECT_EQ(s.targets.at(0).brake.value_or(Target::Braking{}).at, 3s);
   EXPECT_EQ(s.faults.at(0).length, 30ms);
-  EXPECT_EQ(s.faults.at(1).kind, TaskFault::Kind::hang);
+  EXPECT_EQ(s.faults.at(1).kind, Incident::Kind::hang);
   EXPECT_EQ(s.faults.at(1).length, std::nullopt);
   EXPECT_EQ(s.faults.at(1).where.line, 9);
   EXPECT_EQ(s.expect.max_lateral_error_m, 0.3);
   EXPECT_EQ(s.expect.final_mode, swc::Mode::safe_stop);
+}
+
+TEST(ScenarioFile, IsWrittenSoThatItReadsBackTheSame) {
+  Scenario scenario = load_scenario(testing::source_path("config/scenarios/demo.yaml")).value();
+  scenario.name = "it's: odd";
+  scenario.ego_start_m = 1.0 / 3;
+  scenario.targets[0].brake = {1500ms, 2};
+  scenario.faults.push_back(
+      {.kind = Incident::Kind::late, .at = 1s, .port = Port::command, .share = 0.1, .delay = 7ms});
+  scenario.faults.push_back({.kind = Incident::Kind::executor_killed, .at = 1234567ns});
+  scenario.events.push_back({.kind = Incident::Kind::driver_override, .at = 2s, .length = 1s});
+
+  const testing::ScratchFolder folder;
+  const auto again = load_scenario(folder.write("s.yaml", to_yaml(scenario)));
+  ASSERT_TRUE(again) << again.error().text();
+  EXPECT_EQ(to_yaml(*again), to_yaml(scenario));
+  EXPECT_EQ(again->name, scenario.name);
+  EXPECT_EQ(again->ego_start_m, scenario.ego_start_m);
+  EXPECT_EQ(again->track.points, scenario.track.points);
+  EXPECT_EQ(again->faults.at(2).delay, 7ms);
+  EXPECT_EQ(again->faults.at(2).port, Port::command);
+  EXPECT_EQ(again->events.at(0).kind, Incident::Kind::driver_override);
 }
 
 TEST(ScenarioFile, NamesLineAndCause) {
@@ -127,6 +149,10 @@ TEST(ScenarioFile, NamesLineAndCause) {
            {"duration: 1s\nlidar: {points: 131073}", "s.yaml:2", "131072"},
            {"duration: 1s\ntargets:\n  - {speed: 1 m/s}", "s.yaml:3", "gap: this key is required"},
            {"duration: 1s\nfaults:\n  - {kind: hung, task: A}", "s.yaml:3", "did you mean 'hang'"},
+           {"duration: 1s\nfaults:\n  - {kind: frozen}", "s.yaml:3", "port: this key is required"},
+           {"duration: 1s\nfaults:\n  - {kind: lost, task: A}", "s.yaml:3", "unknown key 'task'"},
+           {"duration: 1s\nfaults: [hang]", "s.yaml:2", "expected a map"},
+           {"duration: 1s\nevents:\n  - {kind: hang}", "s.yaml:3", "override, reset"},
            {"duration: 1s\nexpect: {final_mode: stop}", "s.yaml:2", "safe_stop"},
        }) {
     const auto scenario = load_scenario(folder.write("s.yaml", bad.text));

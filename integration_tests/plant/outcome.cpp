@@ -9,6 +9,8 @@ void Outcome::describe(Fields<Outcome>& f) {
   f.add("started", &Outcome::started);
   f.add("finished", &Outcome::finished);
   f.add("collision", &Outcome::collision);
+  f.add("left_road", &Outcome::left_road);
+  f.add("start_s", &Outcome::start_s).unit("s");
   f.add("elapsed_s", &Outcome::elapsed_s).unit("s");
   f.add("progress", &Outcome::progress).range(0, 1);
   f.add("max_lateral_error_m", &Outcome::max_lateral_error_m).unit("m");
@@ -23,6 +25,7 @@ void Outcome::describe(Fields<Outcome>& f) {
   f.add("mode_changes", &Outcome::mode_changes);
   f.add("emergency_brakings", &Outcome::emergency_brakings);
   f.add("commands", &Outcome::commands);
+  f.add("invalid_commands", &Outcome::invalid_commands);
   f.add("longest_command_gap_s", &Outcome::longest_command_gap_s).unit("s");
 }
 
@@ -50,6 +53,14 @@ std::vector<std::string> judge(const Outcome& outcome, const Expectations& expec
                                          outcome.elapsed_s, outcome.final_speed_mps)
                            : "there was no collision; expected one");
   }
+  if (outcome.invalid_commands > 0) {
+    failures.push_back(
+        fmt::format("{} commands held NaN or a value out of range", outcome.invalid_commands));
+  }
+  if (expect.on_road == outcome.left_road) {
+    failures.emplace_back(outcome.left_road ? "the car left the road"
+                                            : "the car stayed on the road; expected it to leave");
+  }
   if (expect.emergency_braking && *expect.emergency_braking != (outcome.emergency_brakings > 0)) {
     failures.emplace_back(*expect.emergency_braking
                               ? "there was no emergency braking; expected some"
@@ -60,6 +71,10 @@ std::vector<std::string> judge(const Outcome& outcome, const Expectations& expec
   at_most("the final speed", outcome.final_speed_mps, expect.max_final_speed_mps, "m/s");
   at_least("the distance", outcome.distance_m, expect.min_distance_m);
   if (outcome.min_gap_m >= 0) at_least("the smallest gap", outcome.min_gap_m, expect.min_gap_m);
+  if (expect.max_command_gap) {
+    at_most("the longest time without a command", outcome.longest_command_gap_s,
+            seconds(*expect.max_command_gap), "s");
+  }
   if (expect.max_lap_time) {
     if (outcome.lap_time_s == 0) failures.emplace_back("the car did not complete a lap");
     at_most("the lap time", outcome.lap_time_s, seconds(*expect.max_lap_time), "s");

@@ -16,6 +16,8 @@ struct Outcome {
   bool started = false;
   bool finished = false;
   bool collision = false;
+  bool left_road = false;  ///< The side of the car has been beyond the road's edge.
+  double start_s = 0;      ///< The plant's time at which the scenario's clock started.
   double elapsed_s = 0;
   double progress = 0;  ///< From 0 to 1.
 
@@ -32,6 +34,7 @@ struct Outcome {
   std::uint32_t mode_changes = 0;       ///< Not counting the start.
   std::uint32_t emergency_brakings = 0;
   std::uint64_t commands = 0;
+  std::uint64_t invalid_commands = 0;  ///< With NaN or a value out of range. They are ignored.
   double longest_command_gap_s = 0;
 
   static void describe(Fields<Outcome>& f);

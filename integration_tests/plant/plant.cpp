@@ -5,11 +5,13 @@
 #include <new>
 
 #include "integration_tests/plant/car.hpp"
-#include "integration_tests/plant/lidar.hpp"
+#include "integration_tests/plant/driver.hpp"
+#include "integration_tests/plant/instruments.hpp"
 #include "integration_tests/plant/noise.hpp"
 #include "integration_tests/plant/road.hpp"
 #include "integration_tests/plant/traffic.hpp"
-#include "swc/messages/path.hpp"
+#include "platform/core/samples.hpp"
+#include "swc/messages/body.hpp"
 #include "swc/messages/perception.hpp"
 
 namespace takt::plant {
@@ -27,12 +29,6 @@ swc::PathPoint starting_line(const Scenario& scenario, const Road& road) {
   return line;
 }
 
-void blur(swc::Pose& pose, Noise& noise, double position_m, double yaw_rad) {
-  pose.x_m += noise(position_m);
-  pose.y_m += noise(position_m);
-  pose.yaw_rad = swc::wrap_angle(pose.yaw_rad + noise(yaw_rad));
-}
-
 }  // namespace
 
 class Plant::World {
@@ -41,7 +37,7 @@ class Plant::World {
       : scenario_(scenario),
         road_(scenario.track, scenario.speed_limit_mps),
         car_(scenario.car, starting_line(scenario, road_)),
-        lidar_(scenario.lidar_points, Noise(scenario.seed, ~std::uint64_t{0})),
+        instruments_(scenario, road_),
         position_{.station_m = scenario.ego_start_m} {
     place_targets(scenario_, road_, elapsed_, car_.motion().pose, position_, traffic_);
     outcome_.final_speed_mps = scenario.ego_speed_mps;
@@ -49,20 +45,29 @@ class Plant::World {
 
   void receive(const swc::Command& command, Instant arrival) {
     if (outcome_.finished) return;
+    if (find_implausible(command_type_, &command)) {
+      ++outcome_.invalid_commands;
+      return;
+    }
     if (started_) {
       note_silence(arrival);
-      if (command.mode != command_.mode) ++outcome_.mode_changes;
+      if (command.mode != outcome_.final_mode) ++outcome_.mode_changes;
     } else if (command.mode == swc::Mode::standby) {
       return;
     } else {
       started_ = arrival;
       outcome_.started = true;
+      outcome_.start_s = seconds(arrival.time_since_epoch());
     }
     ++outcome_.commands;
-    if (command.emergency_braking && !command_.emergency_braking) ++outcome_.emergency_brakings;
     outcome_.final_mode = command.mode;
+    heard_at_ = arrival;
+    if (command.mode == swc::Mode::standby) return;
+
+    if (command.emergency_braking && !command_.emergency_braking) ++outcome_.emergency_brakings;
     command_ = command;
     command_time_ = arrival;
+    driver_drives_ = false;
   }
 
   void step(Sensors& out) {
@@ -87,17 +92,37 @@ class Plant::World {
  private:
   void note_silence(Instant until) {
     outcome_.longest_command_gap_s =
-        std::max(outcome_.longest_command_gap_s, seconds(until - command_time_));
+        std::max(outcome_.longest_command_gap_s, seconds(until - heard_at_));
+  }
+
+  [[nodiscard]] bool happening(const std::vector<Incident>& incidents, Incident::Kind kind,
+                               std::optional<Port> port = {}) const {
+    return started_ && std::any_of(incidents.begin(), incidents.end(), [&](const Incident& i) {
+             return i.kind == kind && i.port == port && i.covers(elapsed_);
+           });
+  }
+
+  [[nodiscard]] bool overriding() const {
+    return happening(scenario_.events, Incident::Kind::driver_override);
+  }
+
+  [[nodiscard]] swc::PlanStep demand() const {
+    swc::PlanStep ecu{command_.steering_rad, command_.accel_mps2};
+    if (now_ - command_time_ > actuator_timeout) {
+      ecu.accel_mps2 = std::min(ecu.accel_mps2, timeout_accel_mps2);
+    }
+    if (!driver_drives_ && !command_.brake_only) return ecu;
+    swc::PlanStep driver = driver_demand(road_, position_.station_m, car_.state());
+    if (!driver_drives_ && ecu.accel_mps2 < 0) {
+      driver.accel_mps2 = std::min(driver.accel_mps2, ecu.accel_mps2);
+    }
+    return driver;
   }
 
   void drive() {
-    if (command_.mode == swc::Mode::standby) {
-      car_.step(car_.state().steering_rad, 0);
-    } else if (now_ - command_time_ > actuator_timeout) {
-      car_.step(command_.steering_rad, std::min(command_.accel_mps2, timeout_accel_mps2));
-    } else {
-      car_.step(command_.steering_rad, command_.accel_mps2);
-    }
+    if (overriding()) driver_drives_ = true;
+    const swc::PlanStep wanted = demand();
+    car_.step(wanted.steering_rad, wanted.accel_mps2);
     elapsed_ += Car::step_time;
     position_ = road_.locate(car_.motion().pose, position_.station_m);
     place_targets(scenario_, road_, elapsed_, car_.motion().pose, position_, traffic_);
@@ -114,6 +139,9 @@ class Plant::World {
     o.max_lateral_error_m = std::max(o.max_lateral_error_m, o.final_lateral_error_m);
     squared_error_m2s_ += position_.lateral_m * position_.lateral_m * seconds(Car::step_time);
     o.rms_lateral_error_m = std::sqrt(squared_error_m2s_ / o.elapsed_s);
+    const TrackPoint& widths = road_.widths_at(position_.station_m);
+    const double edge_m = position_.lateral_m > 0 ? widths.left_m : widths.right_m;
+    if (o.final_lateral_error_m + swc::body::width_m / 2 > edge_m) o.left_road = true;
     o.distance_m = position_.station_m - scenario_.ego_start_m;
     o.final_speed_mps = car_.state().speed_mps;
     if (traffic_.gap_m >= 0 && (o.min_gap_m < 0 || traffic_.gap_m < o.min_gap_m)) {
@@ -122,7 +150,7 @@ class Plant::World {
     if (road_.closed() && o.lap_time_s == 0 && o.distance_m >= road_.length_m()) {
       o.lap_time_s = o.elapsed_s;
     }
-    o.mode_time_s.at(static_cast<int>(command_.mode)) += seconds(Car::step_time);
+    o.mode_time_s.at(static_cast<int>(o.final_mode)) += seconds(Car::step_time);
     if (o.finished) note_silence(now_);
   }
 
@@ -130,93 +158,39 @@ class Plant::World {
   void publish(Sensors& out, Port port, Duration period) {
     const Duration time = now_.time_since_epoch();
     if (time % period != Duration::zero()) return;
+    if (happening(scenario_.faults, Incident::Kind::silent, port)) return;
+    View& view = views_.at(static_cast<int>(port));
+    if (!happening(scenario_.faults, Incident::Kind::frozen, port)) {
+      // Each sample has noise of its own, so dropping one changes no other.
+      view.noise_stream = time.count() + static_cast<int>(port);
+      view.car = car_.state();
+      view.station_m = position_.station_m;
+      view.nearby = traffic_.nearby;
+      view.overriding = overriding();
+    }
     void* buffer = out.loan(port);
     if (buffer == nullptr) return;
-    // Each sample has a stream of its own, so dropping one changes no other.
-    Noise noise(scenario_.seed, time.count() + static_cast<int>(port));
-    measure(*new (buffer) T, noise);
+    Noise noise(scenario_.seed, view.noise_stream);
+    instruments_.measure(view, noise, *new (buffer) T);
     out.send(port);
-  }
-
-  void measure(swc::VehicleState& state, Noise& noise) const {
-    state = car_.state();
-    blur(state.pose, noise, 0.02, 0.001);
-    if (state.speed_mps > 0) state.speed_mps = std::abs(state.speed_mps + noise(0.02));
-    state.yaw_rate_radps += noise(0.002);
-    state.steering_rad += noise(0.0002);
-    state.accel_mps2 += noise(0.05);
-  }
-
-  void measure(swc::Objects& seen, Noise& noise) const {
-    for (swc::TrackedObject object : traffic_.nearby.objects) {
-      blur(object.pose, noise, 0.05, 0.002);
-      object.speed_mps += noise(0.05);
-      object.accel_mps2 += noise(0.1);
-      seen.objects.push_back(object);
-    }
-  }
-
-  void measure(swc::ReferencePath& path, Noise& /*noise*/) const {
-    constexpr int behind = 3;
-    constexpr double gentle_stop_mps2 = 3;
-    const double speed = std::max<double>(car_.state().speed_mps, 15);
-    const double reach_m = 2 * speed + speed * speed / (2 * gentle_stop_mps2);
-    // Points keep their places from one sample to the next, so the line does not shimmer.
-    const double spacing_m = std::ceil(reach_m / (path.points.capacity - behind - 2));
-    const double first = std::floor(position_.station_m / spacing_m) - behind;
-    for (int i = 0; i <= behind + 1 + reach_m / spacing_m; ++i) {
-      path.points.push_back(road_.at((first + i) * spacing_m));
-    }
-  }
-
-  void measure(swc::Cloud& cloud, Noise& noise) {
-    cloud.origin = car_.motion().pose;
-    for (const swc::TrackedObject& object : traffic_.nearby.objects) show_to_lidar(object);
-    if (scenario_.barriers) show_barriers_to_lidar();
-    lidar_.scan(noise, cloud);
-    blur(cloud.origin, noise, 0.02, 0.001);
-  }
-
-  static void measure(swc::Enable& enable, Noise& /*noise*/) { enable.enabled = true; }
-
-  void show_to_lidar(const swc::TrackedObject& object) {
-    const swc::Pose centre = swc::relative_to(car_.motion().pose, object.pose);
-    const auto corner = [&](int i) {
-      return swc::offset_from(centre, (i % 4 < 2 ? 0.5 : -0.5) * object.length_m,
-                              ((i + 1) % 4 < 2 ? 0.5 : -0.5) * object.width_m);
-    };
-    for (int i = 0; i < 4; ++i) lidar_.add(Lidar::Wall::car, corner(i), corner(i + 1));
-  }
-
-  void show_barriers_to_lidar() {
-    constexpr double panel_m = 2;
-    const double first_m = panel_m * std::floor(position_.station_m / panel_m);
-    std::array<swc::Pose, 2> last_posts;
-    for (int i = 0; i * panel_m < Lidar::range_m; ++i) {
-      const double station_m = first_m + i * panel_m;
-      const swc::Pose centre = swc::relative_to(car_.motion().pose, road_.at(station_m).pose);
-      const TrackPoint& widths = road_.widths_at(station_m);
-      const std::array posts = {swc::offset_from(centre, 0, widths.left_m),
-                                swc::offset_from(centre, 0, -widths.right_m)};
-      for (std::size_t side = 0; i > 0 && side < posts.size(); ++side) {
-        lidar_.add(Lidar::Wall::barrier, last_posts[side], posts[side]);
-      }
-      last_posts = posts;
-    }
   }
 
   Scenario scenario_;
   Road road_;
   Car car_;
-  Lidar lidar_;
+  Instruments instruments_;
+  std::array<View, 5> views_{};  ///< By `Port`: what each sensor last looked at.
   RoadPosition position_;
   Traffic traffic_;
 
   Instant now_;
   std::optional<Instant> started_;
   Duration elapsed_{};  ///< On the scenario's clock.
-  swc::Command command_;
+  const PortType& command_type_ = port_type<swc::Command>();
+  swc::Command command_;  ///< The last that was not `standby`.
   Instant command_time_;
+  Instant heard_at_;            ///< Of the last command of any mode.
+  bool driver_drives_ = false;  ///< From an override until the ECU takes the car again.
   double squared_error_m2s_ = 0;
   Outcome outcome_;
 };
@@ -234,9 +208,7 @@ Plant::Plant(const Scenario& scenario) : world_(std::make_unique<World>(scenario
 Plant::~Plant() = default;
 
 void Plant::receive(const swc::Command& command, Instant arrival) noexcept {
-  const bool sane = std::isfinite(command.steering_rad) && std::isfinite(command.accel_mps2) &&
-                    command.mode <= swc::Mode::safe_stop;
-  if (sane) world_->receive(command, arrival);
+  world_->receive(command, arrival);
 }
 
 Instant Plant::next_step() const noexcept { return world_->next_step(); }

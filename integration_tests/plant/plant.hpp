@@ -14,15 +14,12 @@
 
 namespace takt::plant {
 
-/// What the plant publishes. The values index `sensor_ports()`.
-enum class Port : std::uint8_t { state, path, objects, cloud, enable };
-
 struct SensorPort {
   std::string_view name;
   const PortType* type;
 };
 
-/// State, Path, Objects, Cloud and Enable.
+/// By `Port`: State, Path, Objects, Cloud and Enable.
 const std::array<SensorPort, 5>& sensor_ports();
 
 /// The rig's side of the sensors. The plant writes each sample in place.
@@ -41,7 +38,8 @@ class Sensors {
 /// allocate.
 ///
 /// The world is held as it is, with the sensors publishing, until the first command that is not
-/// `standby`. That starts the scenario's clock.
+/// `standby`. That starts the scenario's clock. Of the scenario's incidents, the plant acts on
+/// those of sensors and on the driver's override.
 class Plant {
  public:
   explicit Plant(const Scenario& scenario);

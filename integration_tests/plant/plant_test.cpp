@@ -134,6 +134,45 @@ TEST(Plant, BrakesWhenCommandsCease) {
   EXPECT_NEAR(outcome.longest_command_gap_s, 4, 0.01);
 }
 
+TEST(Plant, IgnoresAndCountsInvalidCommands) {
+  Bench bench({.duration = 1s, .ego_speed_mps = 10});
+  bench.run(500ms, coast);
+  bench.run(10ms, {{NAN, 0, swc::Mode::normal}});
+  bench.run(10ms, {{0, 6, swc::Mode::normal}});
+  const Outcome outcome = bench.run(1s, coast);
+  EXPECT_EQ(outcome.final_speed_mps, 10);
+  EXPECT_TRUE(testing::contains(judge(outcome, {}).at(0), "10 commands held NaN"));
+}
+
+TEST(Plant, ItsDriverSteersUnderAnOverrideOrABrakeOnlyEcu) {
+  Scenario scenario{
+      .duration = 9s, .track = circle(50), .speed_limit_mps = 14, .ego_speed_mps = 14};
+  EXPECT_TRUE(Bench(scenario).run(9s, coast).left_road);
+  Outcome outcome =
+      Bench(scenario).run(9s, {{.accel_mps2 = -2, .mode = swc::Mode::normal, .brake_only = true}});
+  EXPECT_LT(outcome.max_lateral_error_m, 0.2);
+  EXPECT_EQ(outcome.final_speed_mps, 0);
+  scenario.events = {{.kind = Incident::Kind::driver_override}};
+  outcome = Bench(scenario).run(9s, {{.accel_mps2 = -2, .mode = swc::Mode::normal}});
+  EXPECT_LT(outcome.max_lateral_error_m, 0.2);
+  EXPECT_NEAR(outcome.final_speed_mps, 14, 0.2);
+}
+
+TEST(Plant, FreezesAndSilencesSensors) {
+  Bench bench(
+      {.duration = 3s,
+       .ego_speed_mps = 10,
+       .faults = {{.kind = Incident::Kind::frozen, .at = 1s, .length = 1s, .port = Port::state},
+                  {.kind = Incident::Kind::silent, .at = 1s, .port = Port::objects}}});
+  bench.run(1s, coast);
+  const double x_m = bench.state.pose.x_m;
+  bench.run(1s, coast);
+  EXPECT_EQ(bench.state.pose.x_m, x_m);
+  EXPECT_EQ(bench.sent, (std::array{200, 40, 50, 0, 40}));
+  bench.run(10ms, coast);
+  EXPECT_NEAR(bench.state.pose.x_m, 20, 0.1);
+}
+
 TEST(Plant, CollidesWhenTheOutlinesTouch) {
   Scenario scenario{.duration = 5s, .ego_speed_mps = 10};
   scenario.targets = {{.gap_m = 12, .lateral_m = 1.6, .speed_mps = 10, .brake = {{1s, 6}}}};

@@ -39,6 +39,61 @@ Value section(const Value& value, const std::vector<std::string>& keys) {
   return value.is(yaml::Node::Kind::null) ? value : value.keys(keys);
 }
 
+Duration moment(const Value& at) { return at.duration().value_or(Duration::zero()); }
+
+std::vector<std::string> keys_of(Incident::Kind kind) {
+  using enum Incident::Kind;
+  if (kind == crash) return {"kind", "at", "task"};
+  if (kind == late) return {"kind", "at", "for", "port", "share", "delay"};
+  if (kind == publisher_killed) return {"kind", "at", "for", "port"};
+  if (kind == link_down || kind == executor_stopped || kind == driver_override) {
+    return {"kind", "at", "for"};
+  }
+  switch (Incident::group_of(kind)) {
+    case Incident::Group::task:
+      return {"kind", "at", "for", "task"};
+    case Incident::Group::sensor:
+      return {"kind", "at", "for", "port"};
+    case Incident::Group::message:
+      return {"kind", "at", "for", "port", "share"};
+    default:
+      return {"kind", "at"};
+  }
+}
+
+void read_incident(const Value& item, bool is_event, std::vector<Incident>& incidents) {
+  constexpr int first_event = static_cast<int>(Incident::Kind::driver_override);
+  const auto* events = incident_names.begin() + first_event;
+  const auto index = item["kind"].required().choice(
+      {is_event ? events : incident_names.begin(), is_event ? incident_names.end() : events});
+  if (!index) {
+    item.keys({"kind", "at", "for", "task", "port", "share", "delay"});
+    return;
+  }
+  Incident& incident = incidents.emplace_back();
+  incident.kind = static_cast<Incident::Kind>(*index + (is_event ? first_event : 0));
+  item.keys(keys_of(incident.kind));
+  incident.at = moment(item["at"]);
+  incident.length = span_of_time(item["for"]);
+  incident.share = within(item["share"], "", 0, 1).value_or(1);
+  incident.where = item.where();
+  if (incident.group() == Incident::Group::task) {
+    incident.task = item["task"].required().text().value_or("");
+    incident.where = item["task"].where();
+  }
+  if (incident.kind == Incident::Kind::late) {
+    incident.delay = span_of_time(item["delay"].required()).value_or(Duration::zero());
+  }
+  const bool of_sensor = incident.group() == Incident::Group::sensor ||
+                         incident.kind == Incident::Kind::publisher_killed;
+  const Value port =
+      incident.group() == Incident::Group::sensor ? item["port"].required() : item["port"];
+  if (const auto found =
+          port.choice({port_names.begin(), port_names.end() - (of_sensor ? 1 : 0)})) {
+    incident.port = static_cast<Port>(*found);
+  }
+}
+
 class ScenarioReader {
  public:
   explicit ScenarioReader(const std::filesystem::path& path) : folder_(path.parent_path()) {
@@ -48,7 +103,7 @@ class ScenarioReader {
   Result<Scenario> read(const yaml::Document& document) {
     const Value root = Value(document, diagnostics_)
                            .keys({"name", "duration", "seed", "road", "ego", "lidar", "targets",
-                                  "faults", "expect"});
+                                  "faults", "events", "expect"});
     scenario_.name = root["name"].text().value_or(scenario_.name);
     scenario_.duration = span_of_time(root["duration"].required()).value_or(Duration::max());
     scenario_.seed = root["seed"].integer(0, std::numeric_limits<std::int64_t>::max()).value_or(1);
@@ -58,7 +113,8 @@ class ScenarioReader {
     read_ego(root["ego"]);
     read_road(root["road"]);
     read_targets(root["targets"]);
-    for (const Value& fault : root["faults"].items()) read_fault(fault);
+    for (const Value& item : root["faults"].items()) read_incident(item, false, scenario_.faults);
+    for (const Value& item : root["events"].items()) read_incident(item, true, scenario_.events);
     read_expectations(root["expect"]);
     if (!diagnostics_.has_errors()) check_start(root["ego"]["start"]);
     if (diagnostics_.has_errors()) return fail(diagnostics_);
@@ -134,25 +190,14 @@ class ScenarioReader {
     }
   }
 
-  void read_fault(const Value& item) {
-    item.keys({"kind", "task", "at", "for"});
-    scenario_.faults.push_back(
-        {.kind = static_cast<TaskFault::Kind>(
-             item["kind"].required().choice({"overrun", "hang"}).value_or(0)),
-         .task = item["task"].required().text().value_or(""),
-         .at = moment(item["at"]),
-         .length = span_of_time(item["for"]),
-         .where = item["task"].where()});
-  }
-
-  static Duration moment(const Value& at) { return at.duration().value_or(Duration::zero()); }
-
   void read_expectations(const Value& value) {
-    const Value expect =
-        section(value, {"collision", "emergency_braking", "max_lateral_error", "min_distance",
-                        "min_gap", "max_final_speed", "max_lap_time", "final_mode"});
+    const Value expect = section(
+        value, {"collision", "on_road", "max_command_gap", "emergency_braking", "max_lateral_error",
+                "min_distance", "min_gap", "max_final_speed", "max_lap_time", "final_mode"});
     Expectations& e = scenario_.expect;
     e.collision = expect["collision"].boolean().value_or(false);
+    e.on_road = expect["on_road"].boolean();
+    e.max_command_gap = span_of_time(expect["max_command_gap"]);
     e.emergency_braking = expect["emergency_braking"].boolean();
     e.max_lateral_error_m = within(expect["max_lateral_error"], "m", 0, farthest_m);
     e.min_distance_m = within(expect["min_distance"], "m", 0, farthest_m);

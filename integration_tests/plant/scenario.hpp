@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "integration_tests/plant/car.hpp"
+#include "integration_tests/plant/incident.hpp"
 #include "integration_tests/plant/track.hpp"
 #include "swc/messages/vehicle.hpp"
 
@@ -28,17 +29,6 @@ struct Target {
   std::optional<Braking> brake;
 };
 
-/// Hits the jobs of a task that are released in [at, at + length). The rig injects it.
-struct TaskFault {
-  enum class Kind : std::uint8_t { overrun, hang };
-
-  Kind kind = Kind::overrun;
-  std::string task;
-  Duration at{};
-  std::optional<Duration> length;  ///< Nothing: to the end.
-  Location where;                  ///< Of the task's name, for when the ECU has no such task.
-};
-
 struct Expectations {
   bool collision = false;
   std::optional<bool> emergency_braking;
@@ -48,6 +38,8 @@ struct Expectations {
   std::optional<double> max_final_speed_mps;
   std::optional<Duration> max_lap_time;
   std::optional<swc::Mode> final_mode;
+  std::optional<bool> on_road;
+  std::optional<Duration> max_command_gap;
 };
 
 struct Scenario {
@@ -65,11 +57,15 @@ struct Scenario {
   std::uint32_t lidar_points = 16384;
 
   std::vector<Target> targets;
-  std::vector<TaskFault> faults;
+  std::vector<Incident> faults;
+  std::vector<Incident> events;  ///< Those of `Incident::Group::event`.
   Expectations expect;
 };
 
 /// Reads a scenario and the track that it names, and reports everything that is wrong with them.
 Result<Scenario> load_scenario(const std::filesystem::path& path);
+
+/// Text that reads back as the same scenario, wherever it is saved.
+std::string to_yaml(const Scenario& scenario);
 
 }  // namespace takt::plant

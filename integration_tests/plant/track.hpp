@@ -20,6 +20,7 @@ struct TrackPoint {
 struct Track {
   std::vector<TrackPoint> points;
   bool closed = false;
+  std::filesystem::path file;  ///< Absolute.
 };
 
 /// Reads a table of `x_m, y_m, w_tr_right_m, w_tr_left_m`, of which the widths are optional.

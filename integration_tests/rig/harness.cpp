@@ -15,14 +15,15 @@ Result<std::vector<executive::Injection>> injections_for(const plant::Scenario& 
   using Kind = executive::Injection::Kind;
   std::vector<executive::Injection> injections;
   Diagnostics diagnostics;
-  for (const plant::TaskFault& fault : scenario.faults) {
+  for (const plant::Incident& fault : scenario.faults) {
+    if (fault.group() != plant::Incident::Group::task) continue;
     const model::Task* task = find_named(table.tasks, fault.task);
     if (task == nullptr) {
       diagnostics.error(fault.where, fmt::format("the ECU has no task '{}'{}", fault.task,
                                                  suggest_among(fault.task, table.tasks)));
       continue;
     }
-    injections.push_back({fault.kind == plant::TaskFault::Kind::hang ? Kind::hang : Kind::overrun,
+    injections.push_back({static_cast<Kind>(fault.kind),
                           static_cast<std::size_t>(task - table.tasks.data()), fault.at,
                           fault.length});
   }

@@ -63,10 +63,12 @@ struct ReferencePath {
 
 struct Enable {
   bool enabled = false;
+  bool driver_override = false;  ///< The driver has taken the wheel or a pedal.
 
   static void describe(Fields<Enable>& f) {
     f.name("Enable");
     f.add("enabled", &Enable::enabled);
+    f.add("driver_override", &Enable::driver_override);
   }
 };
 
@@ -78,6 +80,7 @@ struct Command {
   float accel_mps2 = 0;
   Mode mode = Mode::standby;
   bool emergency_braking = false;
+  bool brake_only = false;  ///< Steering and throttle stay with the driver.
 
   static void describe(Fields<Command>& f) {
     f.name("Command");
@@ -85,6 +88,7 @@ struct Command {
     f.add("accel_mps2", &Command::accel_mps2).unit("m/s2").range(-12, 5);
     f.add("mode", &Command::mode).range(0, 3);
     f.add("emergency_braking", &Command::emergency_braking);
+    f.add("brake_only", &Command::brake_only);
   }
 };
 

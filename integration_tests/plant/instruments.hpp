@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+
+#include "integration_tests/plant/lidar.hpp"
+#include "integration_tests/plant/noise.hpp"
+#include "integration_tests/plant/road.hpp"
+#include "integration_tests/plant/scenario.hpp"
+#include "swc/messages/perception.hpp"
+
+namespace takt::plant {
+
+/// The truth at one moment. The same view always gives the same sample.
+struct View {
+  swc::VehicleState car;
+  double station_m = 0;
+  swc::Objects nearby;
+  bool overriding = false;
+  std::uint64_t noise_stream = 0;
+};
+
+/// The car's sensors. Each fills a sample whose lists are empty.
+class Instruments {
+ public:
+  /// The road must outlive them.
+  Instruments(const Scenario& scenario, const Road& road);
+
+  static void measure(const View& view, Noise& noise, swc::VehicleState& state) noexcept;
+  static void measure(const View& view, Noise& noise, swc::Objects& seen) noexcept;
+  static void measure(const View& view, Noise& noise, swc::Enable& enable) noexcept;
+  void measure(const View& view, Noise& noise, swc::ReferencePath& path) const noexcept;
+  void measure(const View& view, Noise& noise, swc::Cloud& cloud) noexcept;
+
+ private:
+  void show_to_lidar(const View& view, const swc::TrackedObject& object);
+  void show_barriers_to_lidar(const View& view);
+
+  const Road& road_;
+  bool barriers_;
+  Lidar lidar_;
+};
+
+}  // namespace takt::plant
