@@ -4,113 +4,44 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
 
 #include "platform/core/names.hpp"
-#include "platform/core/text_file.hpp"
 
 namespace takt::arxml {
 namespace {
 
-constexpr std::size_t max_file_bytes = std::size_t{256} << 20;
 constexpr std::size_t max_total_bytes = std::size_t{1024} << 20;
-constexpr int max_xml_depth = 256;
 constexpr std::size_t max_warnings = 1000;
 
-bool is_package(pugi::xml_node xml) { return std::strcmp(xml.name(), "AR-PACKAGE") == 0; }
-
-/// The shorter name fits where the old one was, so the element keeps its place in the file.
-void drop_prefix(pugi::xml_node xml) {
-  if (const char* colon = std::strchr(xml.name(), ':')) {
-    xml.set_name(std::string(colon + 1).c_str());
-  }
-}
-
-/// Why this is no AUTOSAR 4 document, or nothing.
-std::string refusal(pugi::xml_node root) {
-  if (std::strcmp(root.name(), "AUTOSAR") != 0) {
-    return fmt::format("not ARXML: the root element is <{}>, not <AUTOSAR>", root.name());
-  }
-  for (const pugi::xml_attribute attribute : root.attributes()) {
-    constexpr std::string_view site = "http://autosar.org/";
-    const std::string_view value = attribute.value();
-    if (!std::string_view(attribute.name()).starts_with("xmlns") || !value.starts_with(site)) {
-      continue;
-    }
-    const std::string_view release = value.substr(site.size());
-    if (release.starts_with('2') || release.starts_with('3')) {
-      return fmt::format("this is AUTOSAR {}; takt reads 4.0 and later", release);
-    }
-  }
-  return root.child("TOP-LEVEL-PACKAGES") ? "this is AUTOSAR 3; takt reads 4.0 and later" : "";
-}
-
-Result<> parse_xml(SourceFile& file) {
-  std::string& text = file.text;
-  for (auto at = text.find('\n'); at != std::string::npos; at = text.find('\n', at + 1)) {
-    file.line_starts.push_back(at + 1);
-  }
-  // pugixml expands character references and XML's five entities, and never any other.
-  constexpr unsigned options = pugi::parse_escapes | pugi::parse_cdata | pugi::parse_doctype |
-                               pugi::parse_trim_pcdata | pugi::parse_embed_pcdata;
-  const auto parsed =
-      file.document.load_buffer_inplace(text.data(), text.size(), options, pugi::encoding_utf8);
-  const auto refuse = [&](std::ptrdiff_t offset, const std::string& cause) {
-    return fail({file.path, line_at(file, offset)}, cause);
-  };
-  if (!parsed) return refuse(parsed.offset, fmt::format("not valid XML: {}", parsed.description()));
-  for (const pugi::xml_node top : file.document) {
-    if (top.type() == pugi::node_doctype && std::strstr(top.value(), "<!ENTITY") != nullptr) {
-      return refuse(top.offset_debug(), "the DOCTYPE declares entities, which takt never expands");
-    }
-    if (top.type() != pugi::node_element) continue;
-    drop_prefix(top);
-    if (const auto cause = refusal(top); !cause.empty()) return refuse(top.offset_debug(), cause);
-  }
-  return {};
+bool is_package(const Part& part) {
+  return part.xml != nullptr && Node(&part).tag() == "AR-PACKAGE";
 }
 
 }  // namespace
 
-int line_at(const SourceFile& file, std::ptrdiff_t offset) {
-  const auto& starts = file.line_starts;
-  return 1 + std::upper_bound(starts.begin(), starts.end(), offset) - starts.begin();
-}
-
 void Corpus::add(const std::filesystem::path& path) {
   if (bytes_ > max_total_bytes) return;
-  auto text = read_text_file(path, max_file_bytes);
-  if (!text) return diagnostics_.append(text.error());
-  bytes_ += text->size();
+  auto loaded = XmlFile::load(path);
+  if (!loaded) return diagnostics_.append(loaded.error());
+  bytes_ += loaded->bytes();
   if (bytes_ > max_total_bytes) {
     return diagnostics_.error({path}, fmt::format("the files are larger than the limit of {} MiB",
                                                   max_total_bytes >> 20));
   }
-  SourceFile& file = files_.emplace_back();
-  file.corpus = this;
-  file.path = path;
-  file.text = std::move(*text);
-  if (const auto parsed = parse_xml(file); !parsed) return diagnostics_.append(parsed.error());
-  index(file, file.document, &root_, 0);
+  const SourceFile& file = files_.emplace_back(SourceFile{std::move(*loaded), this});
+  index(file, file.document(), &root_);
 }
 
-bool Corpus::index(const SourceFile& file, pugi::xml_node xml, Part* parent, int depth) {
-  if (depth > max_xml_depth) {
-    diagnostics_.error({file.path, line_at(file, xml.offset_debug())},
-                       fmt::format("nested deeper than the limit of {} levels", max_xml_depth));
-    return false;
+void Corpus::index(const SourceFile& file, const Xml& xml, Part* parent) {
+  for (const Xml* child = xml.first_child(); child != xml.next(); child = child->next()) {
+    if (file.tag(*child) != "SHORT-NAME") continue;
+    parent = &parts_.emplace_back(Part{file.text(*child), &xml, &file, parent});
+    break;
   }
-  const char* name = nullptr;
-  for (pugi::xml_node child = xml.first_child(); child; child = child.next_sibling()) {
-    drop_prefix(child);
-    if (std::strcmp(child.name(), "SHORT-NAME") == 0) name = child.text().get();
+  for (const Xml* child = xml.first_child(); child != xml.next(); child = child->next()) {
+    if (child->span > 1) index(file, *child, parent);
   }
-  if (name != nullptr) parent = &parts_.emplace_back(Part{name, xml, &file, parent});
-  for (pugi::xml_node child = xml.first_child(); child; child = child.next_sibling()) {
-    if (child.first_child() && !index(file, child, parent, depth + 1)) return false;
-  }
-  return true;
 }
 
 std::size_t Corpus::slot_of(const Part* parent, std::string_view name) const {
@@ -127,8 +58,8 @@ std::size_t Corpus::slot_of(const Part* parent, std::string_view name) const {
 void Corpus::merge(Part& part) {
   Part*& first = by_name_[slot_of(part.parent->whole, part.name)];
   // Two of one name side by side break the schema. They stay apart, and the first gets references.
-  const bool repeats = first != nullptr && std::strcmp(first->xml.name(), part.xml.name()) == 0 &&
-                       (first->parent != part.parent || is_package(part.xml));
+  const bool repeats = first != nullptr && Node(first).tag() == Node(&part).tag() &&
+                       (first->parent != part.parent || is_package(part));
   part.whole = repeats ? first : &part;
   if (first == nullptr) first = &part;
 }
@@ -147,8 +78,8 @@ void Corpus::link() {
   for (std::uint32_t i = 0; i < parts_.size(); ++i) {
     const Part& part = parts_[i];
     if (part.whole != &part) continue;
-    if (!is_package(part.xml)) {
-      if (is_package(part.parent->xml)) elements_[part.xml.name()].push_back(i);
+    if (!is_package(part)) {
+      if (is_package(*part.parent)) elements_[Node(&part).tag()].push_back(i);
       continue;
     }
     for (const Node& base : Node(&part).all("REFERENCE-BASES/REFERENCE-BASE")) {

@@ -4,7 +4,6 @@
 #include <deque>
 #include <filesystem>
 #include <optional>
-#include <pugixml.hpp>
 #include <string>
 #include <string_view>
 #include <takt/error.hpp>
@@ -13,22 +12,20 @@
 #include <unordered_set>
 #include <vector>
 
+#include "arxml/xml_file.hpp"
+
 namespace takt::arxml {
 
 class Corpus;
 
-struct SourceFile {
+struct SourceFile : XmlFile {
   Corpus* corpus = nullptr;
-  std::string path;
-  std::string text;  ///< Parsed in place.
-  std::vector<std::uint32_t> line_starts;
-  pugi::xml_document document;
 };
 
 /// What one file says of an element with a SHORT-NAME. Its first part stands for the whole.
 struct Part {
-  const char* name = "";
-  pugi::xml_node xml;
+  std::string_view name;
+  const Xml* xml = nullptr;
   const SourceFile* file = nullptr;
   Part* parent = nullptr;
   Part* whole = nullptr;
@@ -46,16 +43,22 @@ class Node {
   using Id = const void*;
 
   Node() = default;
-  explicit Node(const Part* part) : Node(part != nullptr ? part->xml : pugi::xml_node(), part) {}
+  explicit Node(const Part* part) : Node(part != nullptr ? part->xml : nullptr, part) {}
 
   explicit operator bool() const { return part_ != nullptr; }
   bool operator==(const Node& other) const { return id() == other.id(); }
-  [[nodiscard]] Id id() const { return xml_.internal_object(); }
-  [[nodiscard]] std::string_view tag() const { return xml_.name(); }
-  [[nodiscard]] std::string_view text() const { return xml_.text().get(); }
-  [[nodiscard]] std::string_view attribute(const char* name) const;
+  [[nodiscard]] Id id() const { return xml_; }
+  [[nodiscard]] std::string_view tag() const {
+    return xml_ != nullptr ? part_->file->tag(*xml_) : "";
+  }
+  [[nodiscard]] std::string_view text() const {
+    return xml_ != nullptr ? part_->file->text(*xml_) : "";
+  }
+  [[nodiscard]] std::string_view attribute(std::string_view name) const;
   /// The SHORT-NAME of this element or of the nearest one around it.
-  [[nodiscard]] std::string name() const { return part_ != nullptr ? part_->name : ""; }
+  [[nodiscard]] std::string name() const {
+    return std::string(part_ != nullptr ? part_->name : "");
+  }
   [[nodiscard]] std::string path() const;
   [[nodiscard]] Location where() const;
   /// The nearest element around this one that has a SHORT-NAME.
@@ -88,12 +91,12 @@ class Node {
   void warning(const std::string& message) const;
 
  private:
-  Node(pugi::xml_node xml, const Part* part) : xml_(xml), part_(part) {}
+  Node(const Xml* xml, const Part* part) : xml_(xml), part_(part) {}
 
   void collect(std::string_view tags, std::vector<Node>& found) const;
   [[nodiscard]] std::string absolute_target(int depth) const;
 
-  pugi::xml_node xml_;
+  const Xml* xml_ = nullptr;
   const Part* part_ = nullptr;
 };
 
@@ -122,7 +125,7 @@ class Corpus {
   void report(Severity severity, const Node& node, const std::string& message);
 
  private:
-  bool index(const SourceFile& file, pugi::xml_node xml, Part* parent, int depth);
+  void index(const SourceFile& file, const Xml& xml, Part* parent);
   /// Where the member of this name is in `by_name_`, or else would be.
   [[nodiscard]] std::size_t slot_of(const Part* parent, std::string_view name) const;
   void merge(Part& part);
@@ -141,8 +144,5 @@ class Corpus {
   std::unordered_set<std::string> reported_;
   std::size_t warnings_ = 0;
 };
-
-/// Of the byte at `offset`, from 1.
-int line_at(const SourceFile& file, std::ptrdiff_t offset);
 
 }  // namespace takt::arxml

@@ -51,13 +51,24 @@ bool has_value(const Node& node) {
 }  // namespace
 
 std::optional<double> parse_numerical(std::string_view text) {
+  if (text.empty()) return std::nullopt;
   if (const auto whole = parse_with_radix(text)) return *whole;
-  if (const auto number = parse_number(text)) return *number;
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double number = 0;
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, number);
+  if (error == std::errc() && end == last && std::isfinite(number)) return number;
   if (const auto flag = parse_boolean(text)) return *flag ? 1 : 0;
   return std::nullopt;
 }
 
-std::string_view Node::attribute(const char* name) const { return xml_.attribute(name).value(); }
+std::string_view Node::attribute(std::string_view name) const {
+  if (xml_ == nullptr) return {};
+  for (const Xml* at = xml_->first_child(); at != xml_->next() && at->is_attribute; ++at) {
+    if (part_->file->tag(*at) == name) return part_->file->text(*at);
+  }
+  return {};
+}
 
 std::string Node::path() const {
   std::string path;
@@ -67,7 +78,7 @@ std::string Node::path() const {
 
 Location Node::where() const {
   if (part_ == nullptr) return {};
-  return {part_->file->path, line_at(*part_->file, xml_.offset_debug()), path()};
+  return {part_->file->path(), part_->file->line(*xml_), path()};
 }
 
 Node Node::owner() const {
@@ -80,7 +91,7 @@ std::vector<Node> Node::members(std::string_view tag) const {
   std::vector<Node> found;
   const Part* member = part_ != nullptr ? part_->whole->first_member : nullptr;
   for (; member != nullptr; member = member->next_member) {
-    if (tag.empty() || tag == member->xml.name()) found.emplace_back(member);
+    if (tag.empty() || tag == Node(member).tag()) found.emplace_back(member);
   }
   return found;
 }
@@ -88,9 +99,8 @@ std::vector<Node> Node::members(std::string_view tag) const {
 void Node::collect(std::string_view tags, std::vector<Node>& found) const {
   const std::size_t slash = tags.find('/');
   const std::string_view tag = tags.substr(0, slash);
-  for (pugi::xml_node child = xml_.first_child(); child; child = child.next_sibling()) {
-    const char* name = child.name();  // Empty for text.
-    if (tag == "*" ? name[0] == 0 : name[0] != tag[0] || name != tag) continue;
+  for (const Xml* child = xml_->first_child(); child != xml_->next(); child = child->next()) {
+    if (child->is_attribute || (tag != "*" && tag != part_->file->tag(*child))) continue;
     if (slash == std::string_view::npos) {
       found.push_back({child, part_});
     } else {
@@ -101,8 +111,9 @@ void Node::collect(std::string_view tags, std::vector<Node>& found) const {
 
 std::vector<Node> Node::all(std::string_view tags) const {
   std::vector<Node> found;
+  if (part_ == nullptr) return found;
   collect(tags, found);
-  if (part_ == nullptr || xml_ != part_->xml) return found;
+  if (xml_ != part_->xml) return found;
   for (const Part* part = part_->next_part; part != nullptr; part = part->next_part) {
     Node(part).collect(tags, found);
   }
@@ -182,13 +193,16 @@ std::optional<std::int64_t> Node::integer(std::int64_t min, std::int64_t max) co
 std::optional<Duration> Node::seconds() const {
   constexpr double longest_s = 3e8;
   if (!has_value(*this)) return std::nullopt;
-  const auto exact = parse_duration(fmt::format("{}s", text()));
-  if (exact && *exact >= Duration::zero() && std::isalpha(text().back()) == 0) return *exact;
   const auto value = parse_numerical(text());
-  if (!value || *value < 0 || *value > longest_s) {
+  if (!value || *value < 0 || *value > longest_s || std::isalpha(text().front()) != 0) {
     error(fmt::format("{}: '{}' is not a time; write seconds with no unit, such as 0.01", tag(),
                       text()));
     return std::nullopt;
+  }
+  // A double resolves nanoseconds with room to spare in the times that are common.
+  constexpr double common_s = 1000;
+  if (*value > common_s) {
+    if (const auto exact = parse_duration(fmt::format("{}s", text()))) return *exact;
   }
   // Tools print 0.1 as 0.10000000000000001, which is not worth a warning.
   const Duration rounded(std::llround(*value * 1e9));

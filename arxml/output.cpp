@@ -125,7 +125,7 @@ std::string Output::text() {
     }
     std::string text;
   } appender;
-  prune(document_);
+  prune(document_.document_element());
   document_.save(appender, "  ");
   return std::move(appender.text);
 }

@@ -188,7 +188,7 @@ class ComponentReader {
 
     instance_.runnables.emplace(entity.id(), component_.runnables.size());
     for (const Node& timer : timers) read_timer(timer, entity, timer == timers.front());
-    if (timers.empty()) add_runnable(entity);
+    if (timers.empty()) add_runnable(entity).where = entity.where();
     for (const Node& event : receptions) {
       if (!timers.empty()) {
         event.warning("the runnable also has a timing event, and runs only on that");
@@ -219,12 +219,12 @@ class ComponentReader {
     instance_.runnables.emplace(timer.id(), index);
   }
 
+  /// Without its place, which is that of its period.
   model::Runnable& add_runnable(const Node& entity) {
     const Settings settings(entity,
                             {"period", "offset", "budget", "fallback_budget", "gpu", "calls"});
     model::Runnable& runnable = component_.runnables.emplace_back();
     runnable.name = entity.name();
-    runnable.where = entity.where();
     runnable.period = settings["period"].duration();
     runnable.offset = settings["offset"].duration();
     runnable.budget = settings["budget"].duration();

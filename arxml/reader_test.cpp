@@ -109,6 +109,7 @@ TEST(ArxmlReader, ReadsWhatAffectsTheSchedule) {
       {"exponent", cyclic("PERIOD=1.0E-2"), {"period: 10ms"}},
       {"hexadecimal", cyclic("PERIOD=0x10"), {"period: 16s"}},
       {"not a binary fraction", cyclic("PERIOD=0.000000007"), {"period: 7ns"}},
+      {"beyond a double", cyclic("PERIOD=99999999.000000001"), {"period: 99999999.000000001s"}},
       {"printed from a double", cyclic("PERIOD=0.10000000000000001"), {"period: 100ms"}},
       {"offset", cyclic("OFFSET=0.002 PERIOD=0.01"), {"period: 10ms, offset: 2ms"}},
       {"empty fields", cyclic("OFFSET= PERIOD=0.01 DESC="), {"{name: Run, period: 10ms}"}},

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -16,14 +17,14 @@ using Facts = std::multiset<std::string>;
 Facts facts_in(const Inventory& inventory) {
   Facts facts;
   for (const auto& [component, runnable, period] : inventory.timing_events) {
-    facts.insert("timing_events " + component + " " + runnable + " " +
-                 std::to_string(period.count()));
+    facts.insert(fmt::format("timing_events {} {} {}", component, runnable, period.count()));
   }
   for (const auto& [name, priority] : inventory.os_tasks) {
-    facts.insert("os_tasks " + name + " " + std::to_string(priority.value_or(-1)));
+    facts.insert(fmt::format("os_tasks {} {}", name, priority.value_or(-1)));
   }
-  for (const auto& [event, task] : inventory.mappings)
-    facts.insert("mappings " + event + " " + task);
+  for (const auto& [event, task] : inventory.mappings) {
+    facts.insert(fmt::format("mappings {} {}", event, task));
+  }
   return facts;
 }
 
