@@ -18,7 +18,12 @@ std::vector<Node> root_compositions(const Corpus& corpus) {
   for (const Node& system : corpus.elements("SYSTEM")) {
     for (const Node& prototype : system.members("ROOT-SW-COMPOSITION-PROTOTYPE")) {
       const Node root = prototype["SOFTWARE-COMPOSITION-TREF"].needed_target();
-      if (root && std::find(roots.begin(), roots.end(), root) == roots.end()) roots.push_back(root);
+      if (!root || std::find(roots.begin(), roots.end(), root) != roots.end()) continue;
+      if (root.tag() == composition_tag && root.owner().tag() == "AR-PACKAGE") {
+        roots.push_back(root);
+      } else {
+        prototype.error(fmt::format("'{}' is not a composition", root.path()));
+      }
     }
   }
   if (!roots.empty()) return roots;
