@@ -8,7 +8,7 @@ takt_configure(takt)
 target_compile_definitions(takt PRIVATE TAKT_VERSION="${PROJECT_VERSION}")
 target_compile_options(takt PRIVATE -O0)
 target_link_libraries(takt PRIVATE takt::core takt::model takt::analysis takt::arxml takt::loader
-                      takt::mpc takt::rig takt::swc CLI11::CLI11 nlohmann_json::nlohmann_json)
+                      takt::mpc_cases takt::rig takt::swc CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 takt_test(cli SOURCES start_up_test.cpp timing_test.cpp LIBRARIES takt::core)
 if(TAKT_TESTS)

@@ -10,3 +10,6 @@ R: [0.1, 0.01]
 P: [100, 100, 10, 1]
 u_min: [-0.5, -8]
 u_max: [0.5, 3]
+# Only a solve that is slow to converge gets the other starts.
+starts: 4
+easy_iterations: 12

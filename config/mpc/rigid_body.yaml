@@ -10,3 +10,6 @@ P: [100, 100, 100, 50, 50, 50, 10, 10, 10, 1, 1, 1]
 u_ref: [2.4525, 2.4525, 2.4525, 2.4525]
 u_min: [0, 0, 0, 0]
 u_max: [5, 5, 5, 5]
+# A hard manoeuvre can lead one start into the singular pitch of ±π/2, where it sticks.
+starts: 4
+easy_iterations: 12

@@ -33,11 +33,16 @@ function(takt_mpc_models target)
   endforeach()
 
   # Optimised in every build type: only then is nothing left out of line that the linker could
-  # share between the AVX2 and the baseline code.
-  set(flags -O2 -fno-math-errno -fno-signed-zeros -fno-trapping-math -ffp-contract=fast)
-  takt_mpc_add_kernels(${target} baseline.cpp "${baseline}" "${flags}")
+  # share between the AVX2 and the baseline code. Where the baseline is a last resort, it gets -O1,
+  # which compiles much sooner.
+  set(flags -fno-math-errno -fno-signed-zeros -fno-trapping-math -ffp-contract=fast)
+  set(baseline_level -O2)
+  if(with_avx2 OR TAKT_SANITIZE)
+    set(baseline_level -O1)
+  endif()
+  takt_mpc_add_kernels(${target} baseline.cpp "${baseline}" "${baseline_level};${flags}")
   if(with_avx2)
-    takt_mpc_add_kernels(${target} avx2.cpp "${avx2}" "${flags};-mavx2;-mfma")
+    takt_mpc_add_kernels(${target} avx2.cpp "${avx2}" "-O2;${flags};-mavx2;-mfma")
   endif()
   if(with_cuda)
     takt_mpc_add_kernels(${target} cuda.cu "${cuda}" "--expt-relaxed-constexpr;--use_fast_math")

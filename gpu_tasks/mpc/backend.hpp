@@ -54,6 +54,8 @@ class Backend {
   virtual void start(const MpcDeviceInput& /*input*/) noexcept {}
   /// Returns when the plan has arrived, or never will.
   virtual void wait(const Plan& /*plan*/) noexcept {}
+  /// Lets what is left of the last solve end, before the caller's stream takes over.
+  virtual void drain() noexcept {}
   /// Launches the first problem on the caller's stream.
   virtual void enqueue(Stream /*stream*/) noexcept {}
 

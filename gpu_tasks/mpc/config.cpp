@@ -129,7 +129,9 @@ void check_scalars(const MpcConfig& config, const Complain& complain) {
   within("horizon", config.horizon, 1, max_horizon);
   within("starts", config.starts, 1, max_starts);
   within("max_iterations", config.max_iterations, 0, max_iteration_cap);
+  within("easy_iterations", config.easy_iterations, 0, max_iteration_cap);
   within("tolerance", config.tolerance, 0, 1);
+  within("warm_tolerance", config.warm_tolerance, 0, 1);
   within("device_id", config.device_id, 0, 1023);
   within("memory_pool_size_gb", config.memory_pool_size_gb.value_or(1), 1e-9, 1e6);
   const double period_s = config.period_s.value_or(config.dt_s);
@@ -191,11 +193,13 @@ Settings make_settings(const MpcConfig& config) {
   s.controls = static_cast<int>(model.controls.size());
   s.horizon = config.horizon;
   s.starts = config.starts;
+  s.easy_iterations = config.easy_iterations;
   s.max_iterations = config.max_iterations;
   s.pending = std::ceil(config.delay_s / config.period_s.value_or(config.dt_s) * (1 - 1e-9));
   s.soft = any_positive(config.x_weight) || config.corridor.weight > 0;
   s.dt_s = config.dt_s;
   s.tolerance = config.tolerance;
+  s.warm_tolerance = config.warm_tolerance;
   s.delay_steps = config.delay_s / config.dt_s;
   s.corridor_weight = config.corridor.weight;
   narrow(config.q, s.q);

@@ -87,6 +87,9 @@ void read_scalars(const Value& root, MpcConfig& config) {
   config.max_iterations =
       root["max_iterations"].integer(0, max_iteration_cap).value_or(config.max_iterations);
   config.tolerance = root["tolerance"].number().value_or(config.tolerance);
+  config.warm_tolerance = root["warm_tolerance"].number().value_or(config.warm_tolerance);
+  config.easy_iterations =
+      root["easy_iterations"].integer(0, max_iteration_cap).value_or(config.easy_iterations);
   config.device_id = root["device_id"].integer(0, 1023).value_or(config.device_id);
   config.memory_pool_size_gb = root["memory_pool_size_gb"].number();
   for (const auto& [name, value] : root["parameters"].entries()) {
@@ -109,7 +112,8 @@ Result<MpcConfig> read_config(const yaml::Document& document,
                                    "period",         "delay",
                                    "corridor",       "starts",
                                    "tolerance",      "device_id",
-                                   "max_iterations", "memory_pool_size_gb"};
+                                   "max_iterations", "easy_iterations",
+                                   "warm_tolerance", "memory_pool_size_gb"};
   for (const ListKey& list : list_keys) keys.emplace_back(list.key);
   Diagnostics diagnostics;
   const Value root = Value(document, diagnostics).required().keys(keys);
@@ -127,7 +131,9 @@ Result<MpcConfig> read_config(const yaml::Document& document,
   if (!diagnostics.has_errors()) {
     TAKT_ASSERT(config.model != nullptr);
     complete(config, [&](const std::string& key, std::string message) {
-      root[key].error(std::move(message));
+      // A bound may conflict with the default of its partner.
+      const bool blames_default = key.ends_with("_min") && !root[key].present();
+      root[blames_default ? key.substr(0, 1) + "_max" : key].error(std::move(message));
     });
   }
   if (diagnostics.has_errors()) return fail(std::move(diagnostics));

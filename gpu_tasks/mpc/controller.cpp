@@ -81,6 +81,14 @@ class MpcController::Impl : public mpc::Solver {
     return true;
   }
 
+  void prepare(const MpcInput& input) noexcept {
+    if (begin(input) && check_shapes(input).name == nullptr) {
+      pose(0, input.state.data(), input.reference.data(), reference_rows(input.reference.size()));
+    } else {
+      reject(0);
+    }
+  }
+
   const MpcSolution& end() noexcept {
     if (backend().lost()) return give_up(0, MpcStatus::device_error);
     const MpcSolution& solution = collect(0);
@@ -191,7 +199,7 @@ MpcController::~MpcController() = default;
 
 const MpcSolution& MpcController::step(const MpcInput& input) noexcept {
   if (impl_->backend().lost()) return impl_->end();
-  prepare(input);
+  impl_->prepare(input);
   impl_->backend().start(0, 1);
   impl_->backend().wait(impl_->plan(0));
   return impl_->end();
@@ -214,12 +222,8 @@ const MpcSolution& MpcController::step(const MpcDeviceInput& input,
 
 void MpcController::prepare(const MpcInput& input) noexcept {
   if (impl_->backend().lost()) return;
-  if (impl_->begin(input) && impl_->check_shapes(input).name == nullptr) {
-    impl_->pose(0, input.state.data(), input.reference.data(),
-                impl_->reference_rows(input.reference.size()));
-  } else {
-    impl_->reject(0);
-  }
+  impl_->backend().drain();
+  impl_->prepare(input);
 }
 
 void MpcController::enqueue(Stream stream) noexcept {

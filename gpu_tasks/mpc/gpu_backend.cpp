@@ -5,12 +5,15 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <utility>
 
 #include "gpu_tasks/mpc/backend.hpp"
 #include "gpu_tasks/mpc/localise_kernel.hpp"
 
 namespace takt::mpc {
 namespace {
+
+constexpr int warp_threads = 32;
 
 std::atomic<bool> forked_after_cuda{false};
 
@@ -95,7 +98,10 @@ class GpuBackend final : public Backend {
   void start(std::size_t first, std::size_t count) noexcept override {
     const CurrentDevice current(device_);
     error_ = cudaSuccess;
-    launch(buffers_.problems, first, count, streams_[launches_++ % stream_count_]);
+    // Starts that lost may outlive a solve, so a part keeps its stream from one solve to the next.
+    parts_ = first == 0 ? 0 : parts_ + 1;
+    launch(buffers_.problems, first, count, streams_[parts_ % stream_count_]);
+    drained_ = false;
   }
 
   void start(const MpcDeviceInput& input) noexcept override {
@@ -113,6 +119,7 @@ class GpuBackend final : public Backend {
                      {input.reference, input.reference_is_double}, input.reference_rows,
                      device_problem_, buffers_.origins, streams_[0]);
     if (note(cudaGetLastError())) launch(device_problem_, 0, 1, streams_[0]);
+    drained_ = false;
   }
 
   /// Polls the plan, which shows several microseconds before the stream is seen to be idle.
@@ -121,6 +128,10 @@ class GpuBackend final : public Backend {
     for (unsigned polls = 1; !has_arrived(plan, *buffers_.context); ++polls) {
       if (polls % polls_between_queries == 0 && !busy()) return;
     }
+  }
+
+  void drain() noexcept override {
+    if (!std::exchange(drained_, true)) note(cudaStreamSynchronize(streams_[0]));
   }
 
   void enqueue(Stream stream) noexcept override { launch(buffers_.problems, 0, 1, stream); }
@@ -138,9 +149,10 @@ class GpuBackend final : public Backend {
   Result<> reserve(const BackendRequest& request) {
     const std::size_t pinned_bytes = Buffers::bytes(settings_, request.capacity);
     const std::size_t entrant_floats = request.capacity * slots_ * Plan::floats(settings_);
+    const std::size_t cost_floats = request.capacity * slots_ * (longest_race + 1);
     const std::size_t device_bytes =
-        sizeof(float) * (entrant_floats + ProblemRows::floats(settings_)) +
-        sizeof(unsigned) * request.capacity;
+        sizeof(float) * (entrant_floats + ProblemRows::floats(settings_) + cost_floats) +
+        sizeof(Race) * request.capacity;
     if (auto allowed = request.allow(pinned_bytes + device_bytes); !allowed) return allowed;
 
     const MpcMemory& memory = request.memory;
@@ -158,7 +170,8 @@ class GpuBackend final : public Backend {
     buffers_ = Buffers::in(pinned, settings_, request.capacity);
     entrants_ = static_cast<Plan*>(device);
     device_problem_ = static_cast<float*>(device) + entrant_floats;
-    finished_ = reinterpret_cast<unsigned*>(device_problem_ + ProblemRows::floats(settings_));
+    costs_ = device_problem_ + ProblemRows::floats(settings_);
+    races_ = reinterpret_cast<Race*>(costs_ + cost_floats);
     note(cudaMemsetAsync(device, 0, device_bytes, streams_[0]));
     // A stream's first launch is slow and allocates, so it happens here, on a problem of zeros.
     for (std::size_t i = 0; i < stream_count_; ++i) {
@@ -174,13 +187,26 @@ class GpuBackend final : public Backend {
                   .problems = problems + first * ProblemRows::floats(settings_),
                   .plans = buffers_.plans->next(settings_, first),
                   .slots = slots_,
+                  .first_slot = 0,
+                  .races = races_ + first,
                   .entrants = entrants_->next(settings_, first * slots_),
-                  .finished = finished_ + first};
-    // Wide blocks end sooner while each has a multiprocessor to itself; single warps pack better.
-    const bool crowded = count * slots_ > static_cast<std::size_t>(multiprocessors_);
+                  .costs = costs_ + first * slots_ * (longest_race + 1)};
     void* arguments[] = {const_cast<Settings*>(&settings_), &memory};
-    note(cudaLaunchKernel(kernel_, dim3(count, slots_), crowded ? 32 : max_block_threads, arguments,
-                          shared_bytes_, stream));
+    const auto launch_slots = [&](int slots, int threads) {
+      note(
+          cudaLaunchKernel(kernel_, dim3(count, slots), threads, arguments, shared_bytes_, stream));
+      memory.first_slot += slots;
+    };
+    // Wide blocks end sooner while each has a multiprocessor to itself. In a crowd, single warps
+    // pack better, and start 0 goes first, so that no other does work which it makes needless.
+    if (count * slots_ <= static_cast<std::size_t>(multiprocessors_)) {
+      launch_slots(slots_, max_block_threads);
+    } else if (count == 1 || slots_ == 1) {
+      launch_slots(slots_, warp_threads);
+    } else {
+      launch_slots(1, warp_threads);
+      launch_slots(slots_ - 1, warp_threads);
+    }
   }
 
   /// A kernel that read any other address would fault, and take the process's GPU context with it.
@@ -207,14 +233,16 @@ class GpuBackend final : public Backend {
   int multiprocessors_ = 0;
   std::size_t shared_bytes_;
   std::array<Stream, 8> streams_{};  ///< The parts of a batch overlap on these.
-  std::size_t stream_count_, launches_ = 0;
+  std::size_t stream_count_, parts_ = 0;
+  bool drained_ = true;
   cudaEvent_t input_ready_ = nullptr;
   cudaError_t error_ = cudaSuccess;
   void* own_pinned_ = nullptr;
   void* own_device_ = nullptr;
   Plan* entrants_ = nullptr;
   float* device_problem_ = nullptr;
-  unsigned* finished_ = nullptr;
+  float* costs_ = nullptr;
+  Race* races_ = nullptr;
 };
 
 }  // namespace

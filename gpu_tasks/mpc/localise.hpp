@@ -8,7 +8,8 @@ namespace takt::mpc {
 
 TAKT_HOST_DEVICE double whole_turns(double angle) {
   constexpr double turn = 6.283185307179586;
-  return fabs(angle) > turn / 2 ? turn * rint(angle / turn) : 0;
+  if (__builtin_expect(fabs(angle) <= turn / 2, true)) return 0;
+  return turn * rint(angle / turn);
 }
 
 /// Moves a column of the reference on by the delay, along straight lines between its rows.
@@ -27,37 +28,48 @@ TAKT_HOST_DEVICE void skip_delay(const Settings& s, float* column) {
   }
 }
 
-/// Writes column `i` of a problem, in a frame where floats are precise: a position is taken from
-/// the state's, and an angle loses whole turns, so that it never jumps from one row to the next.
-/// Returns what was subtracted, or NaN if an input is not finite; no kernel then iterates.
+/// Moves a problem into a frame where floats are precise: positions are taken from the state's, and
+/// angles lose whole turns, so that they never jump from one row to the next. `origin` gets what
+/// was subtracted. If an input is not finite, it and the state get a NaN, and no kernel iterates.
+/// Threads may share the columns out by `first` and `stride`.
 template <class Numbers>
-TAKT_HOST_DEVICE double localise(const Settings& s, int i, const Numbers& state,
-                                 const Numbers& reference, int reference_rows, float* problem) {
-  const bool is_angle = s.kinds[i] == MpcState::angle || s.kinds[i] == MpcState::heading;
-  const double origin = s.kinds[i] == MpcState::position ? state[i]
-                        : is_angle                       ? whole_turns(state[i])
-                                                         : 0;
-  double value = state[i] - origin;
-  const auto start = static_cast<float>(value);
-  bool finite = fabsf(start) < unbounded;
-
-  float* const column = problem + ProblemRows::reference * s.states + i;
-  const int first_row = s.horizon + 1 - reference_rows;
-  column[0] = start;
-  for (int row = 0; row < reference_rows; ++row) {
-    const double next = reference[row * s.states + i] - origin;
-    value = is_angle ? next - whole_turns(next - value) : next;
-    column[(first_row + row) * s.states] = static_cast<float>(value);
-    finite &= fabsf(static_cast<float>(value)) < unbounded;
+TAKT_HOST_DEVICE void localise(const Settings& s, const Numbers& state, const Numbers& reference,
+                               int reference_rows, float* problem, double* origin, int first = 0,
+                               int stride = 1) {
+  const int nx = s.states;
+  const auto is_angle = [&](int i) { return s.kinds[i] >= MpcState::angle; };
+  float* const rows = problem + ProblemRows::reference * nx;
+  float* const given_rows = rows + (s.horizon + 1 - reference_rows) * nx;
+  double offset[max_states];
+  float start[max_states];
+  for (int i = first; i < nx; i += stride) {
+    offset[i] = s.kinds[i] == MpcState::position ? state[i]
+                : is_angle(i)                    ? whole_turns(state[i])
+                                                 : 0;
+    rows[i] = start[i] = static_cast<float>(state[i] - offset[i]);
   }
-  if (s.delay_steps > 0) skip_delay(s, column);
-
-  // Bounds on an angle apply to it as it lies in [-π, π] at the start.
-  const double bound_origin = is_angle ? 0 : origin;
-  problem[ProblemRows::lower * s.states + i] = static_cast<float>(s.x_min[i] - bound_origin);
-  problem[ProblemRows::upper * s.states + i] = static_cast<float>(s.x_max[i] - bound_origin);
-  problem[ProblemRows::state * s.states + i] = finite ? start : NAN;
-  return finite ? origin : NAN;
+  for (int row = 0; row < reference_rows; ++row) {
+    for (int i = first; i < nx; i += stride) {
+      const auto value = static_cast<float>(reference[row * nx + i] - offset[i]);
+      given_rows[row * nx + i] = value;
+      start[i] += 0 * value;  // NaN unless the value is finite
+    }
+  }
+  for (int i = first; i < nx; i += stride) {
+    double before = start[i];
+    for (int row = 0; is_angle(i) && row < reference_rows; ++row) {
+      const double angle = reference[row * nx + i] - offset[i];
+      before = angle - whole_turns(angle - before);
+      given_rows[row * nx + i] = static_cast<float>(before);
+    }
+    if (s.delay_steps > 0) skip_delay(s, rows + i);
+    // Bounds on an angle apply to it as it lies in [-π, π] at the start.
+    const double bound_offset = is_angle(i) ? 0 : offset[i];
+    problem[ProblemRows::lower * nx + i] = static_cast<float>(s.x_min[i] - bound_offset);
+    problem[ProblemRows::upper * nx + i] = static_cast<float>(s.x_max[i] - bound_offset);
+    problem[ProblemRows::state * nx + i] = start[i];
+    origin[i] = offset[i] + 0 * start[i];
+  }
 }
 
 }  // namespace takt::mpc

@@ -7,7 +7,7 @@ namespace {
 __global__ void localise_columns(const __grid_constant__ Settings s, DeviceNumbers state,
                                  DeviceNumbers reference, int reference_rows, float* problem,
                                  double* origins) {
-  origins[threadIdx.x] = localise(s, threadIdx.x, state, reference, reference_rows, problem);
+  localise(s, state, reference, reference_rows, problem, origins, threadIdx.x, blockDim.x);
 }
 
 }  // namespace

@@ -91,11 +91,9 @@ void Solver::begin_cold() noexcept {
 void Solver::pose(std::size_t index, const double* state, const double* reference,
                   int rows) noexcept {
   const Buffers& buffers = backend_->buffers();
-  float* const problem = buffers.problems + index * ProblemRows::floats(settings_);
-  double* const origin = buffers.origins + index * settings_.states;
-  for (int i = 0; i < settings_.states; ++i) {
-    origin[i] = localise(settings_, i, state, reference, rows, problem);
-  }
+  localise(settings_, state, reference, rows,
+           buffers.problems + index * ProblemRows::floats(settings_),
+           buffers.origins + index * settings_.states);
 }
 
 void Solver::reject(std::size_t index) noexcept {
@@ -105,7 +103,7 @@ void Solver::reject(std::size_t index) noexcept {
 }
 
 const MpcSolution& Solver::collect(std::size_t index) noexcept {
-  const int nx = settings_.states, nu = settings_.controls;
+  const int nx = settings_.states, nu = settings_.controls, horizon = settings_.horizon;
   const double* const origin = backend_->buffers().origins + index * nx;
   Plan& result = plan(index);
   MpcSolution& solution = solutions_[index];
@@ -119,19 +117,19 @@ const MpcSolution& Solver::collect(std::size_t index) noexcept {
   } else {
     solution.status = status_of(result.progress.outcome);
   }
-  const bool usable = solution.usable();
-  if (usable) {
-    solution.cost = result.progress.cost;
-    solution.iterations = result.progress.iterations;
-    for (int k = 0; k <= settings_.horizon; ++k) {
-      for (int i = 0; i < nx; ++i) x[k * nx + i] = origin[i] + result.rows()[k * (nx + nu) + i];
-    }
-  } else {
+  if (!solution.usable()) {
     give_up(index, solution.status);
+    for (int k = 0; k < horizon; ++k) {
+      for (int m = 0; m < nu; ++m) u[k * nu + m] = bounded(m, context().row(settings_, k)[m]);
+    }
+    return solution;
   }
-  for (int k = 0; k < settings_.horizon; ++k) {
-    const float* row = usable ? result.rows() + k * (nx + nu) + nx : context().row(settings_, k);
-    for (int m = 0; m < nu; ++m) u[k * nu + m] = bounded(m, row[m]);
+  solution.cost = result.progress.cost;
+  solution.iterations = result.progress.iterations;
+  for (int k = 0; k <= horizon; ++k) {
+    const float* const row = result.rows() + k * (nx + nu);
+    for (int i = 0; i < nx; ++i) x[k * nx + i] = origin[i] + row[i];
+    for (int m = 0; m < nu && k < horizon; ++m) u[k * nu + m] = bounded(m, row[nx + m]);
   }
   return solution;
 }

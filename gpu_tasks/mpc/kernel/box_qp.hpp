@@ -18,14 +18,15 @@ struct BoxQp {
   TAKT_HOST_DEVICE void solve() {
     TAKT_EACH(i, n) {
       step[i] = 0;
-      side[i] = low[i] >= 0 && gradient[i] > 0 ? -1 : high[i] <= 0 && gradient[i] < 0 ? 1 : 0;
+      const float downhill = gradient[i] > 0 ? -1 : 1;
+      side[i] = (gradient[i] > 0 ? low[i] : high[i]) == 0 ? downhill : 0;
     }
     for (int pass = 0;; ++pass) {
       factor();
-      if (pass == 3 * n) return;
       float direction[n];
       TAKT_EACH(i, n) direction[i] = -gradient[i];
       solve_free(direction);
+      if (pass == 3 * n) return;
       if (advance(direction) && !release()) return;
     }
   }
@@ -42,7 +43,7 @@ struct BoxQp {
   }
 
  private:
-  /// L D L', where a zero inverse pivot leaves a held variable out.
+  /// L D L'. An infinite pivot leaves a held variable out, with no branch on the critical path.
   TAKT_HOST_DEVICE void factor() {
     float scaled[n][n];
     TAKT_EACH(j, n) {
@@ -51,38 +52,47 @@ struct BoxQp {
         scaled[i][j] = hessian[i][j];
         TAKT_EACH(k, j) scaled[i][j] -= scaled[i][k] * lower_[j][k];
       }
-      inverse_pivot_[j] = side[j] == 0 && scaled[j][j] > 1e-20F ? 1 / scaled[j][j] : 0;
+      inverse_pivot_[j] = 1 / larger(scaled[j][j], side[j] == 0 ? 1e-20F : __builtin_inff());
       TAKT_EACH(i, n) if (i > j) lower_[i][j] = scaled[i][j] * inverse_pivot_[j];
     }
   }
 
   /// Goes along `direction`. Returns false if a bound stopped it, which is then held.
   TAKT_HOST_DEVICE bool advance(const float (&direction)[n]) {
-    float length = 1;
-    int blocked = -1;
+    float overshoot = 0;
     TAKT_EACH(i, n) {
-      const float room = (direction[i] < 0 ? low[i] : high[i]) - step[i];
-      const float reach = room / direction[i];
-      if (direction[i] != 0 && reach < length) {
-        length = reach;
-        blocked = i;
-      }
+      const float end = step[i] + direction[i];
+      overshoot = larger(overshoot, larger(low[i] - end, end - high[i]));
     }
+    const float length = overshoot > 0 ? hold_first_bound(direction) : 1;
     TAKT_EACH(i, n) {
       float change = 0;
       TAKT_EACH(j, n) change += hessian[i][j] * direction[j];
       gradient[i] += length * change;
       step[i] += length * direction[i];
-      if (i == blocked) side[i] = direction[i] < 0 ? -1 : 1;
     }
-    return blocked < 0;
+    return length == 1;
+  }
+
+  /// Returns how much of `direction` lies before that bound.
+  TAKT_HOST_DEVICE float hold_first_bound(const float (&direction)[n]) {
+    float length = 1;
+    int first = -1;
+    TAKT_EACH(i, n) {
+      const float reach = ((direction[i] < 0 ? low[i] : high[i]) - step[i]) / direction[i];
+      if (direction[i] != 0 && reach < length) {
+        length = reach;
+        first = i;
+      }
+    }
+    TAKT_EACH(i, n) if (i == first) side[i] = direction[i] < 0 ? -1 : 1;
+    return length;
   }
 
   /// Frees the held variable that pulls away from its bound the most, if there is one.
   TAKT_HOST_DEVICE bool release() {
     float strongest = 0;
-    TAKT_EACH(i, n)
-    strongest = side[i] * gradient[i] > strongest ? side[i] * gradient[i] : strongest;
+    TAKT_EACH(i, n) strongest = larger(side[i] * gradient[i], strongest);
     if (strongest == 0) return false;
     TAKT_EACH(i, n) if (side[i] * gradient[i] == strongest) side[i] = 0;
     return true;

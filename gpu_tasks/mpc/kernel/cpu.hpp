@@ -48,22 +48,26 @@ void solve_on_cpu(const Settings& s, Context& context, const float* problem, voi
 
   Ilqr<Model, Team> solver(s, context, *static_cast<Workspace<Model>*>(workspace));
   solver.load(problem);
-  const int entrants = s.starts + (context.has_guess ? 1 : 0);
-  float best = unbounded;
-  // The winner's turn is the last of the same loop, so that `run` is compiled once.
-  for (int turn = 0; turn < entrants + (entrants > 1 ? 1 : 0); ++turn) {
-    const bool racing = entrants > 1 && turn < entrants;
-    if (turn < entrants) {
-      solver.seed(turn);
-    } else {
-      solver.resume(plan);
-    }
-    solver.run(racing ? solver.race_length() : s.max_iterations);
-    const float score = solver.score(turn, solver.progress().cost);
-    if (racing && turn > 0 && !(score < best)) continue;
-    best = score;
+  const auto run = [&solver](int limit) __attribute__((noinline)) {
+    while (solver.goes_on(limit)) solver.iterate();
+  };
+  solver.seed(0);
+  run(longest_race);
+  if (const int verdict = solver.verdict(); verdict != Race::settled) {
+    float best = solver.progress().cost;
     solver.save(plan);
+    for (int start = 1; start < solver.entrants(); ++start) {
+      solver.seed(start);
+      run(verdict - 1);
+      const float score = solver.score(start, solver.progress().cost);
+      if (score >= best) continue;
+      best = score;
+      solver.save(plan);
+    }
+    solver.resume(plan);
   }
+  run(s.max_iterations);
+  solver.save(plan);
   plan.sequence = context.sequence;
 }
 

@@ -34,40 +34,90 @@ __device__ inline void fetch(float* to, const void* from, int floats) {
   }
 }
 
-/// Enters this block's start in the race. The block that arrives last takes over the best start,
-/// whichever block that is, and gets true. No block ever waits for another.
-template <class Solver>
-__device__ __forceinline__ bool take_over_best(const Settings& s, const Launch& launch,
-                                               int entrants, Solver& solver) {
-  Plan* const field = launch.entrants->next(s, std::size_t{blockIdx.x} * launch.slots);
-  solver.save(*field->next(s, blockIdx.y));
-  __threadfence();
-  __syncthreads();
-  const unsigned last = entrants - 1;
-  if (!__syncthreads_or(threadIdx.x == 0 &&
-                        atomicInc(launch.finished + blockIdx.x, last) == last)) {
-    return false;
-  }
-  __threadfence();
+/// This block's part in the race of problem `blockIdx.x`. No block ever waits for another, so a
+/// start may run past the race's length before it hears of it. That changes no result: starts are
+/// judged by their recorded costs, and the winner ends the same wherever it paused.
+class Runner {
+ public:
+  __device__ Runner(const Settings& s, const Launch& launch)
+      : s_(s),
+        launch_(launch),
+        race_(launch.races[blockIdx.x]),
+        first_(std::size_t{blockIdx.x} * launch.slots) {}
 
-  // Scores are not negative, so their bits sort as they do. The lower start wins a tie.
-  unsigned long long best = ~0ULL;
-  for (int start = threadIdx.x % 32; start < entrants; start += 32) {
-    const float score = solver.score(start, __ldcg(&field->next(s, start)->progress.cost));
-    best = min(best, static_cast<unsigned long long>(__float_as_uint(score)) << 32 | start);
+  __device__ int start() const { return launch_.first_slot + blockIdx.y; }
+  __device__ Plan& entrant(int start) const { return *launch_.entrants->next(s_, first_ + start); }
+
+  __device__ void record(const Progress& progress) const {
+    if (threadIdx.x == 0) costs(start())[progress.iterations] = progress.cost;
   }
-  for (int apart = 16; apart > 0; apart /= 2) best = min(best, __shfl_xor_sync(~0U, best, apart));
-  solver.resume(*field->next(s, static_cast<unsigned>(best)));
-  return true;
-}
+
+  __device__ void announce(int verdict) const {
+    if (threadIdx.x == 0) *static_cast<volatile int*>(&race_.verdict) = verdict;
+  }
+
+  /// One thread reads, so that the whole block sees the same.
+  __device__ int verdict(int& shared) const {
+    __syncthreads();
+    if (threadIdx.x == 0) shared = *static_cast<volatile int*>(&race_.verdict);
+    __syncthreads();
+    return shared;
+  }
+
+  /// The block that arrives last gets the verdict and clears the race; the others get `open`.
+  /// The fences release this block's entry and acquire all others.
+  __device__ int arrive(int& shared) const {
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      const unsigned last = launch_.slots - 1;
+      __threadfence();
+      const bool is_last = atomicInc(&race_.arrived, last) == last;
+      __threadfence();
+      shared = is_last ? atomicExch(&race_.verdict, Race::open) : Race::open;
+    }
+    __syncthreads();
+    return shared;
+  }
+
+  template <class Solver>
+  __device__ int winner(const Solver& solver, int length) const {
+    // Scores are not negative, so their bits sort as they do. The lower start wins a tie.
+    unsigned long long best = ~0ULL;
+    for (int start = threadIdx.x % 32; start < solver.entrants(); start += 32) {
+      const int iterations = entrant(start).progress.iterations;
+      const float cost = costs(start)[start == 0 ? iterations : min(iterations, length)];
+      const unsigned long long bits = __float_as_uint(solver.score(start, cost));
+      best = min(best, bits << 32 | start);
+    }
+    for (int apart = 16; apart > 0; apart /= 2) best = min(best, __shfl_xor_sync(~0U, best, apart));
+    return static_cast<int>(best & ~0U);
+  }
+
+ private:
+  __device__ float* costs(int start) const {
+    return launch_.costs + (first_ + start) * (longest_race + 1);
+  }
+
+  const Settings& s_;
+  const Launch& launch_;
+  Race& race_;
+  std::size_t first_;
+};
 
 /// A whole solve. Block (x, y) runs start y of problem x, in shared memory.
 template <class Model>
 __global__ void __launch_bounds__(max_block_threads, 1)
     solve_on_gpu(const __grid_constant__ Settings s, const __grid_constant__ Launch launch) {
   extern __shared__ __align__(32) float shared[];
+  auto& work = *reinterpret_cast<Workspace<Model>*>(shared);
   float* const inputs = shared + Workspace<Model>::bytes(s.horizon) / sizeof(float);
   float* const problem = inputs + Context::floats(s);
+  const Runner runner(s, launch);
+  const int start = runner.start();
+  if (launch.first_slot > 0 && runner.verdict(work.message) == Race::settled) {
+    runner.arrive(work.message);
+    return;
+  }
   fetch(inputs, launch.context, Context::floats(s));
   fetch(problem, launch.problems + std::size_t{blockIdx.x} * ProblemRows::floats(s),
         ProblemRows::floats(s));
@@ -76,16 +126,27 @@ __global__ void __launch_bounds__(max_block_threads, 1)
   __syncthreads();
 
   Context& context = *reinterpret_cast<Context*>(inputs);
-  const int entrants = s.starts + (context.has_guess ? 1 : 0);
-  if (blockIdx.y >= entrants) return;
-  Ilqr<Model, Block> solver(s, context, *reinterpret_cast<Workspace<Model>*>(shared));
+  Ilqr<Model, Block> solver(s, context, work);
   solver.load(problem);
-  solver.seed(blockIdx.y);
+  solver.seed(start);
+  int verdict = start < solver.entrants() ? Race::open : Race::settled;
+  // The race and the rest of the solve share one loop, so that `iterate` is compiled once.
 #pragma unroll 1
-  for (bool racing = entrants > 1;; racing = false) {
-    solver.run(racing ? solver.race_length() : s.max_iterations);
+  for (bool racing = true;; racing = false) {
+    while (solver.goes_on(!racing                 ? s.max_iterations
+                          : verdict == Race::open ? longest_race
+                                                  : verdict - 1)) {
+      solver.iterate();
+      if (racing) runner.record(solver.progress());
+      if (racing && start > 0) verdict = runner.verdict(work.message);
+    }
     if (!racing) break;
-    if (!take_over_best(s, launch, entrants, solver)) return;
+    if (start == 0) runner.announce(verdict = solver.verdict());
+    if (start == 0 && verdict == Race::settled) continue;
+    solver.save(runner.entrant(start));
+    verdict = runner.arrive(work.message);
+    if (verdict == Race::open || verdict == Race::settled) return;
+    solver.resume(runner.entrant(runner.winner(solver, verdict - 1)));
   }
 
   Plan& plan = *launch.plans->next(s, blockIdx.x);
@@ -95,6 +156,7 @@ __global__ void __launch_bounds__(max_block_threads, 1)
     __threadfence_system();
     *static_cast<volatile std::uint32_t*>(&plan.sequence) = context.sequence;
   }
+  if (verdict == Race::settled) runner.arrive(work.message);
 }
 
 template <class Model>

@@ -3,16 +3,13 @@
 #include "gpu_tasks/mpc/kernel/linearise.hpp"
 #include "gpu_tasks/mpc/kernel/riccati.hpp"
 
-#ifndef K
-#define K(i, v) (v)
-#endif
-
 namespace takt::mpc {
 
 /// Iterative LQR from one start. Every thread of the team calls every method, and takes the same
 /// branches, because all of them read the same numbers.
 ///
-/// Several starts race: each gets `race_length` iterations, and only the best goes on.
+/// Several starts race. Start 0 sets the length, by the number of steps that it takes. The others
+/// get as many, and the one with the lowest cost by then goes on to its end.
 template <class Model, class Team>
 class Ilqr {
   using D = Dynamics<Model>;
@@ -27,7 +24,7 @@ class Ilqr {
       work_.x_min[i] = i < D::nx ? problem[ProblemRows::lower * D::nx + i] : 0;
       work_.x_max[i] = i < D::nx ? problem[ProblemRows::upper * D::nx + i] : 0;
       work_.x_weight[i] = i < D::nx ? s_.x_weight[i] : 0;
-      if (i < trials) work_.step_size[i] = K(10 + i, 1.0F / (1 << i));
+      if (i < trials) work_.step_size[i] = 1.0F / (1 << i);
     }
     const float* reference = problem + ProblemRows::reference * D::nx;
     TAKT_SHARE(Thread, k, s_.horizon + 1) load_stage(k, reference + k * D::nx);
@@ -49,37 +46,54 @@ class Ilqr {
         if (start > 0 && start < s_.starts) stage.z[D::nx + m] += disturbance(start, k, m);
       }
     }
-    progress_ = {unbounded, 0, -1, Outcome::running};
-    unboxed_iterations_ = start == s_.starts || (start == 0 && context_.warm) ? 0 : K(0, 2);
+    const bool informed = start == s_.starts || context_.warm;
+    progress_ = {.cost = unbounded,
+                 .damping = 0,
+                 .iterations = -1,
+                 .unboxed_iterations = informed ? 0 : (start + 2) % 3,
+                 .outcome = Outcome::running};
     Team::sync();
   }
 
-  /// Iterates until the start has ended or has had `limit` iterations.
-  TAKT_HOST_DEVICE void run(int limit) {
-    while (progress_.outcome == Outcome::running && progress_.iterations < limit) {
-      const bool boxed = progress_.iterations >= unboxed_iterations_;
-      float predicted = unbounded;
-      if (++progress_.iterations > 0) {  // Iteration 0 only rolls the guess out.
-        Linearise<Model, Team>::run(s_, work_);
-        Team::sync();
-        Riccati<Model, Team>::run(s_, work_, progress_.damping, boxed);
-        Team::sync();
-        predicted = fabsf(work_.predicted_saving) * (1 + progress_.damping);
-        if (predicted <= s_.tolerance * progress_.cost) {
-          progress_.outcome = Outcome::converged;
-          break;
-        }
-      }
-      Rollout<Model, Team>::run(s_, work_);
-      Team::sync();
-      choose_step(predicted, boxed);
-      Team::sync();
-    }
+  [[nodiscard]] TAKT_HOST_DEVICE bool goes_on(int limit) const {
+    return progress_.outcome == Outcome::running && progress_.iterations < limit &&
+           progress_.iterations < s_.max_iterations;
   }
 
-  [[nodiscard]] TAKT_HOST_DEVICE int race_length() const {
-    const int length = context_.warm ? 1 : K(1, 2);
-    return length < s_.max_iterations ? length : s_.max_iterations;
+  /// Iteration 0 only rolls the guess out.
+  TAKT_HOST_DEVICE void iterate() {
+    const bool boxed = progress_.iterations >= progress_.unboxed_iterations;
+    float predicted = unbounded;
+    if (++progress_.iterations > 0) {
+      Linearise<Model, Team>::run(s_, work_);
+      Team::sync();
+      Riccati<Model, Team>::run(s_, work_, progress_.damping, boxed);
+      Team::sync();
+      predicted = fabsf(work_.predicted_saving) * (1 + progress_.damping);
+      // The first step of a warm solve answers the new state, so it is never left out lightly.
+      const bool relaxed = context_.warm && progress_.iterations > 1;
+      if (predicted <= (relaxed ? s_.warm_tolerance : s_.tolerance) * progress_.cost) {
+        progress_.outcome = Outcome::converged;
+        return;
+      }
+    }
+    Rollout<Model, Team>::run(s_, work_);
+    Team::sync();
+    choose_step(predicted, boxed);
+    Team::sync();
+  }
+
+  [[nodiscard]] TAKT_HOST_DEVICE int entrants() const {
+    return s_.starts + (context_.has_guess ? 1 : 0);
+  }
+
+  /// Asked of start 0 when it has raced: see `Race`.
+  [[nodiscard]] TAKT_HOST_DEVICE int verdict() const {
+    const bool converged = progress_.outcome == Outcome::converged;
+    const bool easy = converged && progress_.iterations <= s_.easy_iterations;
+    if (!context_.has_guess && (easy || s_.starts == 1)) return Race::settled;
+    if (converged) return progress_.iterations;  // Its last iteration took no step.
+    return longest_race + 1;
   }
 
   /// The lowest wins the race. A disturbed start must be clearly better, or rounding would decide.
@@ -99,7 +113,6 @@ class Ilqr {
       set(at / D::nz, at % D::nz, plan.rows()[at]);
     }
     progress_ = plan.progress;
-    unboxed_iterations_ = 0;
     Team::sync();
   }
 
@@ -152,7 +165,7 @@ class Ilqr {
   /// A straight line over the horizon. Starts take turns among four sizes.
   [[nodiscard]] TAKT_HOST_DEVICE float disturbance(int start, int k, int m) const {
     const float range = s_.u_max[m] - s_.u_min[m];
-    const float size = (range < unbounded ? range : 2) * K(2, 0.05F) * (1 + (start - 1) % 4);
+    const float size = (range < unbounded ? range : 2) * 0.1F * (1 + (start - 1) % 4);
     const unsigned key = 2 * (start * max_controls + m);
     const float along = static_cast<float>(k) / s_.horizon;
     return size * ((1 - along) * noise(key) + along * noise(key + 1));
@@ -182,7 +195,7 @@ class Ilqr {
     } else if (boxed) {
       adapt_damping(best, before - progress_.cost, predicted);
     } else if (best < 0) {
-      unboxed_iterations_ = 0;
+      progress_.unboxed_iterations = 0;
     }
   }
 
@@ -191,11 +204,11 @@ class Ilqr {
         s_.rounding_cost + 2 * sqrtf(s_.rounding_cost * progress_.cost) + 1e-6F * progress_.cost;
     if (best < 0 && predicted <= rounding) {
       progress_.outcome = Outcome::converged;
-    } else if (best < 0 || saved < K(3, 0.1F) * predicted) {
-      progress_.damping = fmaxf(K(4, 4) * progress_.damping, K(5, 0.01F));
+    } else if (best < 0 || saved < 0.1F * predicted) {
+      progress_.damping = fmaxf(4 * progress_.damping, 0.01F);
       if (progress_.damping > 1e4F) progress_.outcome = Outcome::stalled;
-    } else if (saved > K(6, 0.5F) * predicted) {
-      progress_.damping *= K(7, 0.25F);
+    } else if (saved > 0.5F * predicted) {
+      progress_.damping *= 0.25F;
     }
   }
 
@@ -203,9 +216,6 @@ class Ilqr {
   Context& context_;
   Workspace<Model>& work_;
   Progress progress_{};
-  /// A box QP on a far-off guess holds the wrong controls at their bounds. So a cold start first
-  /// takes steps that ignore the bounds, and leaves it to the rollout to clamp them.
-  int unboxed_iterations_ = 0;
 };
 
 }  // namespace takt::mpc

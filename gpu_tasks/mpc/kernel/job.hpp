@@ -16,11 +16,11 @@ inline constexpr float unbounded = __builtin_inff();
 /// Fixed at set-up.
 struct Settings {
   int states, controls, horizon;
-  int starts, max_iterations;
+  int starts, easy_iterations, max_iterations;
   int pending;  ///< Controls that may be under way during the delay.
   bool rated;   ///< Some rate is weighted or limited.
   bool soft;    ///< Some state bound, or the corridor, has a weight.
-  float dt_s, tolerance;
+  float dt_s, tolerance, warm_tolerance;
   float delay_steps;
   float rounding_cost;  ///< What errors the size of float rounding cost over the horizon.
   float corridor_weight;
@@ -74,6 +74,9 @@ struct Progress {
   float cost;
   float damping;
   int iterations;
+  /// A box QP on a far-off guess holds the wrong controls at their bounds. So a cold start first
+  /// takes steps that ignore the bounds, and leaves it to the rollout to clamp them.
+  int unboxed_iterations;
   Outcome outcome;
 };
 
@@ -91,14 +94,27 @@ struct alignas(16) Plan {
   }
 };
 
+/// The most iterations that starts race for.
+inline constexpr int longest_race = 30;
+
+/// How the thread blocks of one problem meet. Zero between launches.
+struct Race {
+  static constexpr int open = 0, settled = -1;
+
+  int verdict;  ///< Of start 0: `open`, `settled` without the others, or the race's length plus 1.
+  unsigned arrived;
+};
+
 /// The memory of one GPU launch.
 struct Launch {
   Context* context;
   const float* problems;
   Plan* plans;
-  int slots;           ///< Starts of each problem. One more than configured holds the guess.
-  Plan* entrants;      ///< Each start, after the race.
-  unsigned* finished;  ///< For each problem, the starts that have raced. Zero between launches.
+  int slots;       ///< Starts of each problem. One more than configured holds the guess.
+  int first_slot;  ///< The starts may come in several launches.
+  Race* races;
+  Plan* entrants;  ///< Each start, where it stopped.
+  float* costs;    ///< Of each start, after 0 to `longest_race` iterations.
 };
 
 }  // namespace takt::mpc

@@ -63,6 +63,14 @@ struct Lanes {
 
 using Scalar = Lanes<float, 1>;
 
+TAKT_HOST_DEVICE float larger(float a, float b) {
+#ifdef __CUDA_ARCH__
+  return fmaxf(a, b);
+#else
+  return a > b ? a : b;  // fmaxf would be a call.
+#endif
+}
+
 TAKT_HOST_DEVICE float clamp(float a, float low, float high) {
   return clamp(Scalar(a), Scalar(low), Scalar(high)).part[0];
 }

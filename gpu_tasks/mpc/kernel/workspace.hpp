@@ -54,6 +54,7 @@ struct alignas(32) Workspace {
   float trial_cost[trials], step_size[trials];
   float start[D::nx];
   float predicted_saving;
+  int message;  ///< From one thread to its team.
 
   TAKT_HOST_DEVICE Stage<Model>& stage(int k) {
     return reinterpret_cast<Stage<Model>*>(this + 1)[k];

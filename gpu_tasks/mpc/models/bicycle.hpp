@@ -11,7 +11,7 @@ struct Bicycle {
                                      MpcState::plain};
   static constexpr std::array controls{MpcControl{-0.5, 0.5}, MpcControl{-8, 3}};
   /// From the centre of gravity to the front and the rear axle, in metres.
-  static constexpr std::array parameters{MpcParameter{"lf", 1.156F}, MpcParameter{"lr", 1.423F}};
+  static constexpr std::array parameters{MpcParameter{"lf", 1.156}, MpcParameter{"lr", 1.423}};
 
   template <class S>
   TAKT_HOST_DEVICE static constexpr std::array<S, 4> derivative(const S* x, const S* u,
@@ -31,7 +31,7 @@ struct LaggedBicycle {
       MpcControl{.min = -0.5, .max = 0.5, .actuator_state = 4, .lag_parameter = 2},
       Bicycle::controls[1]};
   static constexpr std::array parameters{Bicycle::parameters[0], Bicycle::parameters[1],
-                                         MpcParameter{"lag", 0.12F}};
+                                         MpcParameter{"lag", 0.12}};
 
   template <class S>
   TAKT_HOST_DEVICE static constexpr std::array<S, 5> derivative(const S* x, const S* u,

@@ -15,9 +15,9 @@ struct RigidBody {
   static constexpr MpcControl rotor{.min = 0, .max = 5, .ref = 2.4525};
   static constexpr std::array controls{rotor, rotor, rotor, rotor};
   static constexpr std::array parameters{
-      MpcParameter{"mass", 1.0F},        MpcParameter{"gravity", 9.81F}, MpcParameter{"jx", 0.01F},
-      MpcParameter{"jy", 0.01F},         MpcParameter{"jz", 0.02F},      MpcParameter{"arm", 0.12F},
-      MpcParameter{"yaw_torque", 0.016F}};
+      MpcParameter{"mass", 1.0},        MpcParameter{"gravity", 9.81}, MpcParameter{"jx", 0.01},
+      MpcParameter{"jy", 0.01},         MpcParameter{"jz", 0.02},      MpcParameter{"arm", 0.12},
+      MpcParameter{"yaw_torque", 0.016}};
 
   template <class S>
   TAKT_HOST_DEVICE static constexpr std::array<S, 12> derivative(const S* x, const S* u,

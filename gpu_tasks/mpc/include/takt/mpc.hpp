@@ -47,8 +47,10 @@ struct MpcConfig {
   MpcCorridor corridor;
 
   int starts = 1;
+  int easy_iterations = 0;  ///< If the first start converges in so few, the others are left out.
   int max_iterations = 100;
-  double tolerance = 1e-5;  ///< On the share of the cost that one more iteration would save.
+  double tolerance = 1e-5;       ///< On the share of the cost that one more iteration would save.
+  double warm_tolerance = 1e-3;  ///< Takes its place after the first iteration of a warm step.
   int device_id = 0;
   std::optional<double> memory_pool_size_gb;  ///< The most that a solver may reserve.
 };

@@ -27,7 +27,7 @@ enum class MpcState : std::uint8_t {
 
 struct MpcParameter {
   const char* name;
-  float value;  ///< The default. A positive one may be replaced only by another positive one.
+  double value;  ///< The default. A positive one may be replaced only by another positive one.
 };
 
 struct MpcControl {

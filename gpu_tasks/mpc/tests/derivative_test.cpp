@@ -1,0 +1,94 @@
+#include "gpu_tasks/mpc/kernel/box_qp.hpp"
+#include "gpu_tasks/mpc/tests/fixture.hpp"
+
+namespace takt::mpc {
+namespace {
+
+template <class Model>
+void expect_finite_differences(const std::string& file) {
+  using D = Dynamics<Model>;
+  const MpcConfig config = shipped(file);
+  float parameters[max_parameters]{};
+  for (std::size_t i = 0; i < Model::parameters.size(); ++i) {
+    parameters[i] = Model::parameters[i].value;
+  }
+  std::mt19937 random(1);
+  for (int sample = 0; sample < 10 * D::nz; ++sample) {
+    const int input = sample % D::nz;
+    Vector point;
+    Dual<Scalar> z[D::nz];
+    for (int i = 0; i < D::nz; ++i) {
+      z[i] = {static_cast<float>(random() * 0x1p-31 - 1), i == input ? 1.0F : 0.0F};
+      point.push_back(z[i].value);
+    }
+    D::advance(z, parameters, config.dt_s);
+    const auto moved = [&](double by) {
+      Vector at = point;
+      at[input] += by;
+      return oracle::advance(config, at, &at[D::nx], config.dt_s);
+    };
+    const Vector above = moved(1e-6), below = moved(-1e-6);
+    for (int i = 0; i < D::nx; ++i) {
+      const float slope = z[i].slopes.part[0];
+      EXPECT_NEAR(slope, (above[i] - below[i]) / 2e-6, 1e-5) << file << i << " by " << input;
+      EXPECT_TRUE(slope == 0 || (D::reach()[i] >> input & 1U)) << file << i << " by " << input;
+    }
+  }
+}
+
+TEST(MpcDerivatives, JacobiansAgreeWithFiniteDifferences) {
+  expect_finite_differences<Bicycle>("bicycle");
+  expect_finite_differences<LaggedBicycle>("car");
+  expect_finite_differences<RigidBody>("rigid_body");
+}
+
+TEST(MpcDerivatives, FunctionsAgreeWithTheCLibrary) {
+  using Number = Dual<Scalar>;
+  const struct {
+    Number (*dual)(const Number&);
+    double (*exact)(double);
+    float low, high;
+  } functions[] = {
+      {[](const Number& x) { return sin(x); }, std::sin, -40, 40},
+      {[](const Number& x) { return cos(x); }, std::cos, -40, 40},
+      {[](const Number& x) { return tan(x); }, std::tan, -1, 1},
+      {[](const Number& x) { return atan(x); }, std::atan, -20, 20},
+      {[](const Number& x) { return sqrt(x); }, std::sqrt, 0.1F, 9},
+      {[](const Number& x) { return exp(x); }, std::exp, -9, 1},
+      {[](const Number& x) { return tanh(x); }, std::tanh, -100, 100},
+  };
+  for (const auto& [dual, exact, low, high] : functions) {
+    for (int i = 0; i <= 1000; ++i) {
+      const float x = low + (high - low) * i / 1000;
+      const Number result = dual({x, 1.0F});
+      ASSERT_NEAR(result.value, exact(x), 1e-6) << x;
+      ASSERT_NEAR(result.slopes.part[0], (exact(x + 1e-6) - exact(x - 1e-6)) / 2e-6, 1e-5) << x;
+    }
+  }
+}
+
+TEST(MpcBoxQp, MeetsTheOptimalityConditions) {
+  std::mt19937 random(2);
+  const auto draw = [&] { return static_cast<float>(random() * 0x1p-31 - 1); };
+  for (int sample = 0; sample < 500; ++sample) {
+    BoxQp<4> qp{};
+    for (int i = 0; i < 4; ++i) {
+      const float direction[] = {draw(), draw(), draw(), draw()};
+      for (int j = 0; j < 16; ++j) qp.hessian[j / 4][j % 4] += direction[j / 4] * direction[j % 4];
+      qp.hessian[i][i] += 0.01F;
+      qp.gradient[i] = draw();
+      qp.low[i] = std::min(draw(), 0.0F);
+      qp.high[i] = std::max(draw(), 0.0F);
+    }
+    const BoxQp<4> posed = qp;
+    qp.solve();
+    for (int i = 0; i < 4; ++i) {
+      float gradient = posed.gradient[i];
+      for (int j = 0; j < 4; ++j) gradient += posed.hessian[i][j] * qp.step[j];
+      ASSERT_NEAR(std::clamp(qp.step[i] - gradient, qp.low[i], qp.high[i]), qp.step[i], 1e-4);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace takt::mpc

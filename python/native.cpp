@@ -1,0 +1,185 @@
+// The extension behind python/takt/controller.py, which checks shapes and documents the interface.
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <bit>
+#include <stdexcept>
+
+#include "gpu_tasks/mpc/config.hpp"
+
+namespace py = pybind11;
+
+namespace takt {
+namespace {
+
+using Array = py::array_t<double, py::array::c_style>;
+using OptionalArray = std::optional<Array>;
+
+/// A configuration that came from a dict has no file, and its lines mean nothing.
+std::string message_of(const Diagnostics& diagnostics) {
+  Diagnostics shown;
+  for (Diagnostic each : diagnostics.all()) {
+    if (each.where.file.empty()) each.where.line = 0;
+    shown.error(std::move(each.where), std::move(each.message));
+  }
+  std::string text = shown.text();
+  text.pop_back();
+  return text;
+}
+
+template <class Error, class T>
+T value_or_raise(Result<T> result) {
+  if (!result) throw Error(message_of(result.error()));
+  return std::move(*result);
+}
+
+py::dict as_dict(const MpcConfig& config) {
+  using namespace py::literals;
+  py::dict dict("dynamics_model"_a = config.model->name, "parameters"_a = config.parameters,
+                "state_dim"_a = config.q.size(), "control_dim"_a = config.r.size(),
+                "horizon"_a = config.horizon, "dt"_a = config.dt_s, "delay"_a = config.delay_s,
+                "starts"_a = config.starts, "easy_iterations"_a = config.easy_iterations,
+                "max_iterations"_a = config.max_iterations, "tolerance"_a = config.tolerance,
+                "warm_tolerance"_a = config.warm_tolerance, "device_id"_a = config.device_id);
+  for (const mpc::ListKey& list : mpc::list_keys) dict[list.key] = config.*list.member;
+  if (config.period_s) dict["period"] = *config.period_s;
+  if (config.memory_pool_size_gb) dict["memory_pool_size_gb"] = *config.memory_pool_size_gb;
+  if (const auto& [left_m, right_m, weight] = config.corridor; weight > 0) {
+    dict["corridor"] = py::dict("left"_a = left_m, "right"_a = right_m, "weight"_a = weight);
+  }
+  return dict;
+}
+
+std::span<const double> view(const Array& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+std::span<const double> view(const OptionalArray& array) {
+  return array ? view(*array) : std::span<const double>();
+}
+
+Array copy_of(std::span<const double> numbers) {
+  Array array(std::ssize(numbers));
+  std::copy(numbers.begin(), numbers.end(), array.mutable_data());
+  return array;
+}
+
+/// A pointer into GPU memory, and whether it points to doubles.
+using DevicePointer = std::pair<std::uintptr_t, bool>;
+
+class Controller {
+ public:
+  Controller(const std::string& json, Device device)
+      : controller_(
+            value_or_raise<std::runtime_error>(MpcController::create(parse(json), device))) {}
+
+  Array step(const Array& state, const Array& reference, const OptionalArray& guess,
+             const OptionalArray& applied, const OptionalArray& corridor,
+             std::optional<double> elapsed_s) {
+    const MpcInput input{view(state),   view(reference), view(guess),
+                         view(applied), view(corridor),  elapsed_s};
+    return control_of(without_gil([&] { return controller_.step(input); }));
+  }
+
+  Array step_on_device(DevicePointer state, DevicePointer reference, int rows,
+                       std::optional<std::uintptr_t> stream, const OptionalArray& guess,
+                       const OptionalArray& applied, const OptionalArray& corridor,
+                       std::optional<double> elapsed_s) {
+    MpcDeviceInput input{std::bit_cast<const void*>(state.first),
+                         std::bit_cast<const void*>(reference.first), rows, state.second,
+                         reference.second};
+    if (stream) input.producer = std::bit_cast<Stream>(*stream);
+    const MpcInput options{{}, {}, view(guess), view(applied), view(corridor), elapsed_s};
+    return control_of(without_gil([&] { return controller_.step(input, options); }));
+  }
+
+  py::tuple solve_batch(const Array& states, const Array& references) {
+    const MpcConfig& config = idle().config();
+    const std::size_t count = states.size() / config.q.size();
+    if (!batch_ || count > batch_capacity_) {
+      batch_.reset();
+      batch_capacity_ = std::max<std::size_t>(count, 1);
+      batch_ = value_or_raise<std::runtime_error>(
+          MpcBatch::create(config, batch_capacity_, controller_.device()));
+    }
+    const auto solutions = value_or_raise<std::runtime_error>(
+        without_gil([&] { return batch_->solve(view(states), view(references)); }));
+
+    Array controls(count * controller_.solution().controls.size());
+    Array planned(count * controller_.solution().states.size());
+    double *next_control = controls.mutable_data(), *next_state = planned.mutable_data();
+    std::vector<std::string_view> statuses;
+    std::vector<double> costs;
+    std::vector<int> iterations;
+    for (const MpcSolution& solution : solutions) {
+      next_control = std::copy(solution.controls.begin(), solution.controls.end(), next_control);
+      next_state = std::copy(solution.states.begin(), solution.states.end(), next_state);
+      statuses.push_back(to_string(solution.status));
+      costs.push_back(solution.cost);
+      iterations.push_back(solution.iterations);
+    }
+    return py::make_tuple(statuses, copy_of(costs), iterations, controls, planned);
+  }
+
+  MpcController& idle() {
+    if (busy_)
+      throw std::runtime_error("another thread is using this controller; give each its own");
+    return controller_;
+  }
+
+ private:
+  static MpcConfig parse(const std::string& json) {
+    const yaml::Document document = value_or_raise<py::value_error>(yaml::parse(json, ""));
+    return value_or_raise<py::value_error>(mpc::read_config(document, {}));
+  }
+
+  template <class Call>
+  std::invoke_result_t<Call> without_gil(const Call& call) {
+    idle();
+    busy_ = true;
+    auto result = (py::gil_scoped_release(), call());
+    busy_ = false;
+    return result;
+  }
+
+  [[nodiscard]] Array control_of(const MpcSolution& solution) const {
+    if (solution.status == MpcStatus::device_error)
+      throw std::runtime_error(controller_.device_fault());
+    return copy_of(solution.control);
+  }
+
+  MpcController controller_;
+  std::optional<MpcBatch> batch_;
+  std::size_t batch_capacity_ = 0;
+  bool busy_ = false;  ///< Guarded by the GIL.
+};
+
+void define_module(py::module_& module) {
+  module.def("load_config", [](const std::string& path) {
+    return as_dict(value_or_raise<py::value_error>(load_mpc_config(path)));
+  });
+  py::class_<Controller>(module, "Controller")
+      .def(py::init([](const std::string& json, const std::string& device) {
+        return Controller(json, device == "cpu"    ? Device::cpu
+                                : device == "cuda" ? Device::cuda
+                                                   : Device::automatic);
+      }))
+      .def("step", &Controller::step)
+      .def("step_on_device", &Controller::step_on_device)
+      .def("solve_batch", &Controller::solve_batch)
+      .def("reset", [](Controller& c) { c.idle().reset(); })
+      .def("config", [](Controller& c) { return as_dict(c.idle().config()); })
+      .def("on_gpu", [](Controller& c) { return c.idle().device() == Device::cuda; })
+      .def("status", [](Controller& c) { return to_string(c.idle().solution().status); })
+      .def("cost", [](Controller& c) { return c.idle().solution().cost; })
+      .def("iterations", [](Controller& c) { return c.idle().solution().iterations; })
+      .def("controls", [](Controller& c) { return copy_of(c.idle().solution().controls); })
+      .def("states", [](Controller& c) { return copy_of(c.idle().solution().states); });
+}
+
+}  // namespace
+}  // namespace takt
+
+PYBIND11_MODULE(_native, module) { takt::define_module(module); }  // NOLINT

@@ -1,0 +1,176 @@
+"""The MPC controller and its configuration."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from takt import _native
+from takt.arrays import Array, device_array, host_array, is_on_gpu, to_host
+
+Config = dict[str, Any]
+Path = str | os.PathLike[str]
+Status = Literal[
+    "converged", "iteration_limit", "stalled", "invalid_input", "diverged", "device_error"
+]
+
+
+def load_config(path: Path) -> Config:
+    """Reads and checks a YAML file. The result has every default filled in, and may be edited."""
+    os.stat(path)  # A missing file raises what it does elsewhere in Python.
+    return _native.load_config(os.fsencode(path))
+
+
+def _as_plain(value: Any) -> Any:
+    return dict(value) if isinstance(value, Mapping) else to_host(value).tolist()
+
+
+@dataclass(frozen=True)
+class BatchSolution:
+    """One entry a problem, in the meaning of `MPCController`'s properties."""
+
+    status: list[Status]
+    cost: Array
+    iterations: list[int]
+    controls: Array
+    states: Array
+
+
+class MPCController:
+    """Multi-start iLQR in closed loop. Give each thread a controller of its own.
+
+    `config` is a mapping with the keys of the YAML file, or the path of such a file.
+    `device_id` defaults to the configuration's, which defaults to 0.
+    """
+
+    def __init__(
+        self,
+        config: Mapping[str, Any] | Path,
+        actor_weights: Path | None = None,
+        critic_weights: Path | None = None,
+        device_id: int | None = None,
+        *,
+        device: Literal["auto", "cpu", "cuda"] = "auto",
+    ) -> None:
+        if actor_weights is not None or critic_weights is not None:
+            raise NotImplementedError(
+                "actor_weights and critic_weights are not supported; "
+                "pass a network's output to step() as `guess`"
+            )
+        if device not in ("auto", "cpu", "cuda"):
+            raise ValueError(f"device: expected 'auto', 'cpu' or 'cuda', but got {device!r}")
+        given = config if isinstance(config, Mapping) else load_config(config)
+        keys = {key: value for key, value in given.items() if value is not None}
+        if device_id is not None:
+            keys["device_id"] = device_id
+        self._native = _native.Controller(json.dumps(keys, default=_as_plain), device)
+
+        complete = self.config
+        horizon, nx, nu = complete["horizon"], complete["state_dim"], complete["control_dim"]
+        self._device_id = complete["device_id"]
+        self._has_corridor = "corridor" in complete
+        self._state_shapes = ((nx,),)
+        self._reference_shapes = ((horizon, nx), (horizon + 1, nx))
+        self._control_shapes = ((nu,),)
+        self._plan_shapes = ((horizon, nu),)
+        self._corridor_shapes = ((horizon, 2), (horizon + 1, 2))
+
+    def step(
+        self,
+        state: ArrayLike,
+        ref_traj: ArrayLike,
+        *,
+        guess: ArrayLike | None = None,
+        applied: ArrayLike | None = None,
+        corridor: ArrayLike | None = None,
+        elapsed: float | None = None,
+    ) -> Array:
+        """Solves, starting from the last plan, and returns the first control.
+
+        The control is always finite and within its bounds; `status` says whether the solve failed.
+        `state` and `ref_traj` may both be CUDA arrays, which are read where they are.
+
+        Args:
+            state: The measured state.
+            ref_traj: Rows 0..N or 1..N; row k is the state wanted k*dt later.
+            guess: N controls for one more start, such as an actor's output.
+            applied: The control that really went out, if not the one last returned.
+            corridor: Left and right width in metres for each row of the reference.
+            elapsed: Seconds since the last step, if not the period.
+        """
+        if guess is not None:
+            guess = host_array("guess", guess, self._plan_shapes)
+        if applied is not None:
+            applied = host_array("applied", applied, self._control_shapes)
+        if corridor is not None:
+            if not self._has_corridor:
+                raise ValueError("corridor: the configuration gives it no weight")
+            corridor = host_array("corridor", corridor, self._corridor_shapes)
+        plain = type(state) is np.ndarray and type(ref_traj) is np.ndarray
+        if plain or not (is_on_gpu(state) or is_on_gpu(ref_traj)):
+            state = host_array("state", state, self._state_shapes)
+            ref_traj = host_array("ref_traj", ref_traj, self._reference_shapes)
+            return self._native.step(state, ref_traj, guess, applied, corridor, elapsed)
+
+        if not self._native.on_gpu():
+            raise ValueError("expected arrays on the host: this controller computes on the CPU")
+        start = device_array("state", state, self._state_shapes, self._device_id)
+        wanted = device_array("ref_traj", ref_traj, self._reference_shapes, self._device_id)
+        if None not in (start.stream, wanted.stream) and start.stream != wanted.stream:
+            raise ValueError("expected state and ref_traj on the same CUDA stream")
+        stream = wanted.stream if start.stream is None else start.stream
+        return self._native.step_on_device(
+            start.pointer, wanted.pointer, wanted.rows, stream, guess, applied, corridor, elapsed
+        )
+
+    def solve_batch(self, states: ArrayLike, ref_trajs: ArrayLike) -> BatchSolution:
+        """Solves independent problems from cold. The closed loop is left as it is."""
+        starts = to_host(states)
+        count = len(starts) if starts.ndim == 2 else 1
+        starts = host_array("states", starts, ((count, *self._state_shapes[0]),))
+        shapes = tuple((count, *shape) for shape in self._reference_shapes)
+        status, cost, iterations, controls, planned = self._native.solve_batch(
+            starts, host_array("ref_trajs", ref_trajs, shapes)
+        )
+        controls = controls.reshape(count, *self._plan_shapes[0])
+        return BatchSolution(status, cost, iterations, controls, planned.reshape(shapes[1]))
+
+    def reset(self) -> None:
+        """Forgets the plan and the controls given so far: the next step is cold."""
+        self._native.reset()
+
+    @property
+    def config(self) -> Config:
+        """A copy, with the defaults filled in."""
+        return self._native.config()
+
+    @property
+    def device(self) -> Literal["cpu", "cuda"]:
+        return "cuda" if self._native.on_gpu() else "cpu"
+
+    @property
+    def status(self) -> Status:
+        """Of the last step. `converged`, `iteration_limit` and `stalled` have a usable plan."""
+        return self._native.status()
+
+    @property
+    def cost(self) -> float:
+        return self._native.cost()
+
+    @property
+    def iterations(self) -> int:
+        return self._native.iterations()
+
+    @property
+    def controls(self) -> Array:
+        """The N planned controls."""
+        return self._native.controls().reshape(self._plan_shapes[0])
+
+    @property
+    def states(self) -> Array:
+        """The N + 1 planned states, from the end of the delay. NaN after a failure."""
+        return self._native.states().reshape(self._reference_shapes[1])
