@@ -1,6 +1,7 @@
 add_subdirectory(core)
 add_subdirectory(testing)
 if(NOT TAKT_MPC_ONLY)
+  add_subdirectory(e2e)
   add_subdirectory(dds)
   add_subdirectory(iceoryx)
 endif()

@@ -1,3 +1,5 @@
+add_subdirectory(fault_memory)
+
 takt_library(runtime
   SOURCES binding.cpp data_types.cpp ecu.cpp event_log.cpp gateway.cpp live_ecu.cpp parameters.cpp
           report.cpp wiring.cpp

@@ -5,10 +5,12 @@
 #include <thread>
 
 #include "platform/core/log.hpp"
+#include "platform/core/names.hpp"
 
 namespace takt::runtime {
 
-Result<std::unique_ptr<Gateway>> Gateway::open(Ecu& ecu, int domain, bool fifo, Tap tap) {
+Result<std::unique_ptr<Gateway>> Gateway::open(Ecu& ecu, int domain, bool fifo, Tap tap,
+                                               bool guarded) {
   std::unique_ptr<Gateway> gateway(new Gateway);
   gateway->tap_ = std::move(tap);
   if (ecu.outside().empty()) return gateway;
@@ -24,7 +26,7 @@ Result<std::unique_ptr<Gateway>> Gateway::open(Ecu& ecu, int domain, bool fifo, 
   // Cyclone's threads inherit from this one, which leaves the caller's scheduling as it is.
   std::thread([&] {
     if (fifo) set_own_priority(fifo_priority::gateway - 1);
-    ready = gateway->connect(ecu, domain);
+    ready = gateway->connect(ecu, domain, guarded);
   }).join();
   return ready
       .and_then([&] { return start("takt-send", fifo_priority::gateway, &Gateway::send_loop); })
@@ -33,26 +35,31 @@ Result<std::unique_ptr<Gateway>> Gateway::open(Ecu& ecu, int domain, bool fifo, 
       .map([&] { return std::move(gateway); });
 }
 
-Result<> Gateway::connect(Ecu& ecu, int domain) {
+Result<> Gateway::connect(Ecu& ecu, int domain, bool guarded) {
   auto participant = dds::Participant::join(domain);
   if (!participant) return fail(participant.error());
   participant_ = std::move(*participant);
   for (const OutsideChannel& port : ecu.outside()) {
+    const model::OutsidePort& settings = *find_named(ecu.table().outside_ports, port.name);
     Result<> connected;
     if (port.direction == model::Direction::input) {
       Incoming& input = incoming_.emplace_back();
       input.port = &port;
       input.inlet = &ecu.dispatcher().inlet(port.channel);
       connected = participant_
-                      ->reader(port.topic, *port.type, executive::Inlet::depth,
-                               [this] { inputs_ready_.post(); })
+                      ->reader(
+                          port.topic, *port.type, executive::Inlet::depth,
+                          [this] { inputs_ready_.post(); }, settings.e2e)
                       .map([&](dds::Reader* reader) { input.reader = reader; });
     } else {
       Outgoing& output = outgoing_[port.channel];
       output.outlet = &ecu.dispatcher().outlet(port.channel);
-      connected = participant_->writer(port.topic, *port.type).map([&](dds::Writer* writer) {
-        output.topics.emplace_back(&port, writer);
-      });
+      output.topics.emplace_back(&port, nullptr);
+      if (guarded && settings.actuator) continue;
+      connected =
+          participant_->writer(port.topic, *port.type, settings.e2e).map([&](dds::Writer* writer) {
+            output.topics.back().second = writer;
+          });
     }
     if (!connected) return fail(port.where, connected.error().all().front().message);
   }
@@ -76,7 +83,7 @@ void Gateway::send_loop() {
       const Outgoing& output = entry.second;
       output.outlet->deliver([&](const RawSample& sample) {
         for (const auto& [port, writer] : output.topics) {
-          writer->write(sample.data);
+          if (writer != nullptr) writer->write(sample.data);
           if (tap_) tap_(*port, sample);
         }
       });
@@ -90,12 +97,18 @@ void Gateway::receive_loop() {
   while (!stopping_) {
     bool drained = true;
     for (Incoming& input : incoming_) drained = receive(input) && drained;
-    if (drained) {
-      inputs_ready_.wait();
-    } else {
-      inputs_ready_.wait_until(WallClock::now() + retry);
-    }
+    inputs_ready_.wait_until(WallClock::now() + (drained ? patience() : retry));
   }
+}
+
+Duration Gateway::patience() const {
+  const Instant now = clock_();
+  Instant wake = now + std::chrono::seconds(1);
+  for (const Incoming& input : incoming_) {
+    if (const e2e::Receiver* receiver = input.reader->receiver())
+      wake = std::min(wake, receiver->expiry());
+  }
+  return wake - now;
 }
 
 bool Gateway::receive(Incoming& input) {
@@ -103,8 +116,9 @@ bool Gateway::receive(Incoming& input) {
   for (std::size_t taken = 0; taken <= executive::Inlet::depth; ++taken) {
     void* buffer = input.inlet->loan();
     if (buffer == nullptr) break;
-    const dds::Reader::Taken outcome = input.reader->take(buffer);
+    const dds::Reader::Taken outcome = input.reader->take(buffer, clock_());
     if (outcome == dds::Reader::Taken::nothing) return true;
+    if (outcome == dds::Reader::Taken::refused) continue;
     if (outcome == dds::Reader::Taken::other_layout) {
       input.other_layout = true;
     } else if (const Field* bad = input.inlet->send(clock_())) {
@@ -114,8 +128,25 @@ bool Gateway::receive(Incoming& input) {
   return false;
 }
 
+std::vector<e2e::LinkReport> Gateway::links() const {
+  std::vector<e2e::LinkReport> links;
+  for (const Incoming& input : incoming_) {
+    if (const e2e::Receiver* receiver = input.reader->receiver())
+      links.push_back(receiver->report(input.port->topic));
+  }
+  return links;
+}
+
 void Gateway::log_problems() {
   for (Incoming& input : incoming_) {
+    if (const e2e::Receiver* receiver = input.reader->receiver()) {
+      const e2e::LinkReport link = receiver->report(input.port->topic);
+      for (std::size_t i = 0; i < link.faults.size(); ++i) {
+        if (link.faults[i] == 0 || std::exchange(input.logged_faults[i], true)) continue;
+        log::warning(fmt::format("E2E on topic {} counts {}: {}", link.topic, e2e::fault_names[i],
+                                 link.faults[i]));
+      }
+    }
     const Field* field = input.implausible;
     if (input.logged || (field == nullptr && !input.other_layout)) continue;
     input.logged = true;

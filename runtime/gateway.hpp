@@ -18,8 +18,10 @@ class Gateway {
   /// Sees each sample that leaves, on the sending thread.
   using Tap = std::function<void(const OutsideChannel&, const RawSample&)>;
 
-  /// `fifo`: run under `SCHED_FIFO`, Cyclone's threads too.
-  static Result<std::unique_ptr<Gateway>> open(Ecu& ecu, int domain, bool fifo, Tap tap);
+  /// `fifo`: run under `SCHED_FIFO`, Cyclone's threads too. `guarded`: a guardian writes the
+  /// actuators' topics, so only the tap gets their samples.
+  static Result<std::unique_ptr<Gateway>> open(Ecu& ecu, int domain, bool fifo, Tap tap,
+                                               bool guarded = false);
   ~Gateway();
 
   /// Begins to pass samples in, stamped by `clock`.
@@ -28,6 +30,8 @@ class Gateway {
   void wake_sender() noexcept { outputs_ready_.post(); }
   /// Logs each input that has begun to fail. For a thread that may block.
   void log_problems();
+  /// The E2E counts of each protected input. For any thread that may allocate.
+  [[nodiscard]] std::vector<e2e::LinkReport> links() const;
 
  private:
   struct Incoming {
@@ -37,19 +41,23 @@ class Gateway {
     std::atomic<const Field*> implausible{nullptr};
     std::atomic<bool> other_layout{false};
     bool logged = false;
+    std::array<bool, e2e::fault_names.size()> logged_faults{};
   };
   struct Outgoing {
     executive::Outlet* outlet = nullptr;
-    std::vector<std::pair<const OutsideChannel*, dds::Writer*>> topics;
+    std::vector<std::pair<const OutsideChannel*, dds::Writer*>>
+        topics;  ///< Null: not ours to write.
   };
 
   Gateway() = default;
 
-  Result<> connect(Ecu& ecu, int domain);
+  Result<> connect(Ecu& ecu, int domain, bool guarded);
   void send_loop();
   void receive_loop();
   /// False if samples may be waiting for a free buffer.
   bool receive(Incoming& input);
+  /// Until the next time-out is due.
+  [[nodiscard]] Duration patience() const;
 
   Tap tap_;
   std::function<Instant()> clock_;

@@ -3,7 +3,11 @@
 #include <dds/dds.h>
 #include <fmt/core.h>
 
+#include <cstdlib>
+
+#include "platform/core/log.hpp"
 #include "platform/core/samples.hpp"
+#include "platform/core/text_file.hpp"
 
 namespace takt::dds {
 namespace {
@@ -49,21 +53,69 @@ Result<std::int32_t> created(dds_entity_t entity, const std::string& what) {
   return fail(fmt::format("DDS cannot create {}: {}", what, dds_strretcode(entity)));
 }
 
+WireType wire_type_of(const PortType& type, const std::optional<e2e::Settings>& e2e) {
+  return e2e ? WireType::frames_of(type) : WireType(type);
+}
+
+dds_sequence_t sequence_over(e2e::Bytes bytes, std::size_t length) {
+  return {._maximum = static_cast<std::uint32_t>(bytes.size()),
+          ._length = static_cast<std::uint32_t>(length),
+          ._buffer = reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(bytes.data())),
+          ._release = false};
+}
+
 }  // namespace
 
+Writer::Writer(const PortType& type, const std::optional<e2e::Settings>& e2e)
+    : type_(wire_type_of(type, e2e)) {
+  if (e2e) sender_.emplace(type, e2e);
+}
+
 bool Writer::write(const void* sample) {
+  if (sender_) return write_frame(sender_->protect(sample));
   return dds_write(entity_, type_.pack(sample)) == DDS_RETCODE_OK;
 }
 
-Reader::Taken Reader::take(void* sample) {
+bool Writer::write_frame(e2e::Bytes frame) {
+  TAKT_ASSERT(sender_.has_value());
+  const dds_sequence_t sequence = sequence_over(frame, frame.size());
+  return dds_write(entity_, &sequence) == DDS_RETCODE_OK;
+}
+
+Reader::Reader(const PortType& type, const std::optional<e2e::Settings>& e2e,
+               std::function<void()> on_data)
+    : type_(wire_type_of(type, e2e)), layout_(layout_hash(type)), on_data_(std::move(on_data)) {
+  if (!e2e) return;
+  receiver_.emplace(type, e2e);
+  // Cyclone cuts what is too long to this size. With a byte to spare, it cannot pass for whole.
+  frame_.resize(e2e::frame_capacity(type, e2e) + 1);
+}
+
+Reader::Taken Reader::take(void* sample, Instant now) {
+  if (!receiver_) {
+    const Taken taken = take_into(type_.receive_into(sample));
+    if (taken == Taken::sample) type_.unpack(sample);
+    return taken;
+  }
+  receiver_->watch(now);
+  e2e::Bytes frame;
+  const Taken taken = take_frame(frame);
+  return taken == Taken::sample && !receiver_->accept(frame, now, sample) ? Taken::refused : taken;
+}
+
+Reader::Taken Reader::take_frame(e2e::Bytes& frame) {
+  TAKT_ASSERT(receiver_.has_value());
+  dds_sequence_t sequence = sequence_over(frame_, 0);
+  const Taken taken = take_into(&sequence);
+  frame = e2e::Bytes(frame_).first(sequence._length);
+  return taken;
+}
+
+Reader::Taken Reader::take_into(void* stand_in) {
   dds_sample_info_t info{};
-  do {
-    void* stand_in = type_.receive_into(sample);
-    if (dds_take(entity_, &stand_in, &info, 1, 1) != 1) return Taken::nothing;
-  } while (!info.valid_data);
-  if (!has_own_layout(info.publication_handle)) return Taken::other_layout;
-  type_.unpack(sample);
-  return Taken::sample;
+  if (dds_take(entity_, &stand_in, &info, 1, 1) != 1) return Taken::nothing;
+  if (!info.valid_data) return Taken::refused;
+  return has_own_layout(info.publication_handle) ? Taken::sample : Taken::other_layout;
 }
 
 bool Reader::has_own_layout(std::uint64_t writer) {
@@ -83,10 +135,31 @@ bool Reader::has_own_layout(std::uint64_t writer) {
 }
 
 Result<std::unique_ptr<Participant>> Participant::join(int domain) {
+  std::string configuration = loopback_only;
+  const char* file = std::getenv("TAKT_DDS_CONFIG");
+  const bool customised = file != nullptr && *file != '\0';
+  if (customised) {
+    const Result<std::string> text = read_text_file(file);
+    if (!text) return fail(text.error());
+    // Cyclone would take anything else for a list of further files.
+    const std::size_t start = text->find_first_not_of(" \t\n");
+    if (start == std::string::npos || (*text)[start] != '<') {
+      return fail({file}, "TAKT_DDS_CONFIG names this file, which is not XML");
+    }
+    configuration += "," + text->substr(start);  // What comes later wins.
+    log::info(fmt::format("DDS is configured by {}", file));
+  }
   std::unique_ptr<Participant> self(new Participant);
-  self->domain_ = dds_create_domain(domain, loopback_only);
+  self->domain_ = dds_create_domain(domain, configuration.c_str());
   if (self->domain_ > 0) self->participant_ = dds_create_participant(domain, nullptr, nullptr);
   if (self->participant_ > 0) return self;
+  if (customised) {
+    return fail(
+        {file},
+        fmt::format(
+            "cannot join DDS domain {} with this configuration; Cyclone has printed the cause",
+            domain));
+  }
   return fail(
       fmt::format("cannot join DDS domain {} on 127.0.0.1; is the loopback interface up "
                   "(`ip link set lo up`), with fewer than 32 programs in the domain?",
@@ -114,22 +187,29 @@ Result<std::int32_t> Participant::create_topic(const std::string& topic,
                  fmt::format("the topic '{}'", name));
 }
 
-Result<Writer*> Participant::writer(const std::string& topic, const PortType& type) {
-  WireType wire(type);
+Result<Writer*> Participant::writer(const std::string& topic, const PortType& type,
+                                    const std::optional<e2e::Settings>& e2e) {
+  if (const Result<> fits = e2e::check_fit(type, e2e); !fits) return fail(fits.error());
+  Writer& writer = writers_.emplace_back(type, e2e);
   const Qos qos = best_effort(1);
   const std::string label = layout_label(layout_hash(type));
   dds_qset_userdata(qos.get(), label.data(), label.size());
-  return create_topic(topic, wire)
+  return create_topic(topic, writer.type_)
       .and_then([&](std::int32_t entity) {
         return created(dds_create_writer(participant_, entity, qos.get(), nullptr),
                        "a writer for " + topic);
       })
-      .map([&](std::int32_t entity) { return &writers_.emplace_back(entity, std::move(wire)); });
+      .map([&](std::int32_t entity) {
+        writer.entity_ = entity;
+        return &writer;
+      });
 }
 
 Result<Reader*> Participant::reader(const std::string& topic, const PortType& type, int depth,
-                                    std::function<void()> on_data) {
-  Reader& reader = readers_.emplace_back(WireType(type), layout_hash(type), std::move(on_data));
+                                    std::function<void()> on_data,
+                                    const std::optional<e2e::Settings>& e2e) {
+  if (const Result<> fits = e2e::check_fit(type, e2e); !fits) return fail(fits.error());
+  Reader& reader = readers_.emplace_back(type, e2e, std::move(on_data));
   const std::unique_ptr<dds_listener_t, void (*)(dds_listener_t*)> listener(
       dds_create_listener(&reader), dds_delete_listener);
   if (reader.on_data_) {

@@ -8,22 +8,28 @@
 #include <takt/error.hpp>
 
 #include "platform/dds/wire_type.hpp"
+#include "platform/e2e/endpoints.hpp"
 
-/// Cyclone DDS on loopback, for any port type. Topics are best-effort and volatile: the next
-/// sample is worth more than a repeat of a lost one.
+/// Cyclone DDS for any port type. Topics are best-effort and volatile: the next sample is worth
+/// more than a repeat of a lost one. A protected topic carries E2E frames in place of samples.
 namespace takt::dds {
 
 /// One thread at a time.
 class Writer {
  public:
-  Writer(std::int32_t entity, WireType type) : entity_(entity), type_(std::move(type)) {}
+  Writer(const PortType& type, const std::optional<e2e::Settings>& e2e);
 
   /// Sends on the calling thread.
   bool write(const void* sample);
+  /// Sends any bytes on a protected topic, for a test rig that spoils its frames.
+  bool write_frame(e2e::Bytes frame);
 
  private:
-  std::int32_t entity_;
+  friend class Participant;
+
+  std::int32_t entity_ = 0;
   WireType type_;
+  std::optional<e2e::Sender> sender_;
 };
 
 /// One thread at a time.
@@ -33,17 +39,24 @@ class Reader {
     nothing,
     sample,
     other_layout,  ///< Its writer is takt too, but lists other fields. The buffer holds no sample.
+    refused,       ///< By the E2E check, or it only told of a writer leaving. Take the next.
   };
 
-  Reader(WireType type, std::uint64_t layout, std::function<void()> on_data)
-      : type_(std::move(type)), layout_(layout), on_data_(std::move(on_data)) {}
+  Reader(const PortType& type, const std::optional<e2e::Settings>& e2e,
+         std::function<void()> on_data);
 
-  /// The oldest sample that waits, written into `sample`.
-  Taken take(void* sample);
+  /// The oldest sample that waits, written into `sample`. E2E's time-out goes by `now`.
+  Taken take(void* sample, Instant now = {});
+  /// The oldest frame of a protected topic, unchecked, for a test rig. It lasts until the next.
+  Taken take_frame(e2e::Bytes& frame);
+
+  /// Null unless the topic is protected.
+  [[nodiscard]] const e2e::Receiver* receiver() const { return receiver_ ? &*receiver_ : nullptr; }
 
  private:
   friend class Participant;
 
+  Taken take_into(void* stand_in);
   bool has_own_layout(std::uint64_t writer);
 
   std::int32_t entity_ = 0;
@@ -51,6 +64,8 @@ class Reader {
   std::uint64_t layout_;
   std::function<void()> on_data_;
   std::uint64_t last_good_writer_ = 0;
+  std::optional<e2e::Receiver> receiver_;
+  std::vector<std::byte> frame_;
 };
 
 inline constexpr int max_domain = 232;
@@ -58,16 +73,19 @@ inline constexpr int max_domain = 232;
 /// Owns its readers and writers. Cyclone's threads inherit the scheduling of the thread that joins.
 class Participant {
  public:
+  /// On loopback only, unless the Cyclone XML file that `TAKT_DDS_CONFIG` names says otherwise.
   static Result<std::unique_ptr<Participant>> join(int domain);
   ~Participant();
   Participant(const Participant&) = delete;
   Participant& operator=(const Participant&) = delete;
 
   /// On the wire the topic is `rt/<topic>`, as in ROS 2.
-  Result<Writer*> writer(const std::string& topic, const PortType& type);
+  Result<Writer*> writer(const std::string& topic, const PortType& type,
+                         const std::optional<e2e::Settings>& e2e = {});
   /// Keeps the last `depth` samples. `on_data` runs on a thread of Cyclone's, and must not block.
   Result<Reader*> reader(const std::string& topic, const PortType& type, int depth,
-                         std::function<void()> on_data = {});
+                         std::function<void()> on_data = {},
+                         const std::optional<e2e::Settings>& e2e = {});
 
  private:
   Participant() = default;

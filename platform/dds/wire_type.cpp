@@ -64,6 +64,15 @@ WireType::WireType(const PortType& type) : name_("takt::msg::dds_::" + type.name
   operations_.push_back(DDS_OP_RTS);
 }
 
+WireType WireType::frames_of(const PortType& type) {
+  WireType frames;
+  frames.name_ = "takt::msg::dds_::" + type.name + "Frame_";
+  frames.operations_ = {std::uint32_t{DDS_OP_ADR} | DDS_OP_TYPE_SEQ | DDS_OP_VAL_1BY << 8, 0,
+                        DDS_OP_RTS};
+  frames.stand_in_.resize(sizeof(dds_sequence_t));
+  return frames;
+}
+
 void WireType::add_parts(const PortType& type, std::size_t record_offset) {
   for (const Field& field : type.fields) {
     if (field.shape == Field::Shape::single && field.record != nullptr) {

@@ -15,6 +15,8 @@ namespace takt::dds {
 class WireType {
  public:
   explicit WireType(const PortType& type);
+  /// The E2E frames of `type`. Their stand-in is a sequence of octets, which the caller makes.
+  static WireType frames_of(const PortType& type);
 
   /// As ROS 2 names its types.
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -34,6 +36,8 @@ class WireType {
     std::size_t record_offset;  ///< In the sample, of the record that the field belongs to.
     std::size_t stand_in_offset;
   };
+
+  WireType() = default;
 
   void add_parts(const PortType& type, std::size_t record_offset);
   void point_lists_at(const void* sample, bool filled);

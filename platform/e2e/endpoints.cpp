@@ -1,0 +1,97 @@
+#include "platform/e2e/endpoints.hpp"
+
+#include <fmt/core.h>
+
+#include "platform/e2e/payload.hpp"
+#include "platform/e2e/profiles.hpp"
+
+namespace takt::e2e {
+namespace {
+
+std::size_t payload_offset(const std::optional<Settings>& settings) {
+  return settings ? header_size(settings->profile) : 0;
+}
+
+}  // namespace
+
+std::size_t frame_capacity(const PortType& type, const std::optional<Settings>& settings) noexcept {
+  return payload_offset(settings) + max_payload_size(type);
+}
+
+Result<> check_fit(const PortType& type, const std::optional<Settings>& settings) {
+  const std::size_t size = frame_capacity(type, settings);
+  if (!settings || size <= max_frame_size(settings->profile)) return {};
+  return fail(fmt::format("a {} takes up to {} bytes, but E2E profile {} protects {} at most{}",
+                          type.name, size, static_cast<int>(settings->profile),
+                          max_frame_size(settings->profile),
+                          settings->profile == Profile::p7 ? "" : "; use profile 7"));
+}
+
+Sender::Sender(const PortType& type, const std::optional<Settings>& settings)
+    : type_(&type), settings_(settings), frame_(frame_capacity(type, settings)) {}
+
+Bytes Sender::protect(const void* sample) noexcept {
+  const std::span frame(frame_.data(), pack(*type_, sample, &frame_[payload_offset(settings_)]));
+  if (settings_) e2e::protect(*settings_, counter_++, frame);
+  return frame;
+}
+
+bool Receiver::accept(Bytes frame, Instant now, void* sample) noexcept {
+  if (!settings_) return unpack(*type_, frame, sample);
+  watch(now);
+  const auto [status, counter] = check(*settings_, frame);
+  if (status != Checked::Status::intact ||
+      !unpack(*type_, frame.subspan(payload_offset(settings_)), sample)) {
+    count(status == Checked::Status::wrong_id ? Fault::wrong_id : Fault::corrupt);
+    return false;
+  }
+  if (last_ && !admit_counter(counter)) return false;
+  last_ = counter;
+  stray_.reset();
+  if (settings_->timeout) expiry_ = now + *settings_->timeout;
+  accepted_.fetch_add(1, std::memory_order_relaxed);
+  return true;
+}
+
+bool Receiver::admit_counter(std::uint32_t counter) noexcept {
+  const std::uint32_t mask = max_counter(settings_->profile);
+  const auto follows = [&](const std::optional<std::uint32_t>& earlier) {
+    return earlier && counter != *earlier && ((counter - *earlier) & mask) <= settings_->max_delta;
+  };
+  if (counter == last_) {
+    count(Fault::repeated);
+    return false;
+  }
+  const std::uint32_t step = (counter - last_.value_or(0)) & mask;
+  const bool behind = step > mask / 2;
+  // Two strays in a row begin a new sequence: the sender has restarted, or the link is back. But
+  // while the old sequence is alive, older frames are only late, however many there are.
+  const bool new_sequence = follows(stray_) && !(behind && expiry_ != never);
+  if (follows(last_) || new_sequence) {
+    if (!behind) count(Fault::lost, step - 1);
+    return true;
+  }
+  stray_ = counter;
+  count(behind ? Fault::reordered : Fault::jumped);
+  return false;
+}
+
+void Receiver::watch(Instant now) noexcept {
+  if (now <= expiry_) return;
+  expiry_ = never;
+  count(Fault::timeout);
+}
+
+void Receiver::count(Fault fault, std::uint64_t times) noexcept {
+  faults_[static_cast<std::size_t>(fault)].fetch_add(times, std::memory_order_relaxed);
+}
+
+LinkReport Receiver::report(std::string topic) const {
+  LinkReport report{std::move(topic), accepted_.load(std::memory_order_relaxed)};
+  for (std::size_t i = 0; i < faults_.size(); ++i) {
+    report.faults[i] = faults_[i].load(std::memory_order_relaxed);
+  }
+  return report;
+}
+
+}  // namespace takt::e2e
