@@ -23,7 +23,8 @@ if(TAKT_MPC_ONLY)
 endif()
 
 foreach(folder
-    scheduler/model scheduler/api scheduler/analysis scheduler/executive scheduler/guardian
+    scheduler/model scheduler/api scheduler/analysis scheduler/supervision
+    scheduler/executive scheduler/guardian
     gpu_tasks/lanes gpu_tasks/corridor gpu_tasks/network
     arxml config/loader runtime
     swc swc/messages swc/emergency swc/learner swc/control swc/arbiter

@@ -42,8 +42,6 @@ class StartUp : public testing::PrivateHost {
   }
 };
 
-}  // namespace
-
 TEST_F(StartUp, CtrlCEndsEveryProcessAndLeavesNoFile) {
   const std::set<std::string> before = host_files();
   Program hil({testing::takt_program(), "hil", demo(), "--json"});
@@ -116,4 +114,5 @@ TEST_F(StartUp, WithoutPrivilegesItWarnsOnceAndStillRuns) {
   EXPECT_EQ(ending.errors.find("SCHED_FIFO"), ending.errors.rfind("SCHED_FIFO"));
 }
 
+}  // namespace
 }  // namespace takt::cli

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <takt/safety.hpp>
 
 #include "platform/core/names.hpp"
 #include "platform/core/samples.hpp"
@@ -33,8 +34,9 @@ void check_description(const ComponentType& code, const Location& where, Diagnos
   }
 }
 
-/// No runnable needs a sample of it.
+/// No runnable needs a sample of it, or the executive writes it.
 bool is_optional(const ComponentType& code, std::size_t port) {
+  if (is_health(*code.ports[port].type)) return true;
   for (const ComponentType::Runnable& runnable : code.runnables) {
     for (std::size_t i = 0; i < std::min(runnable.reads.size(), runnable.required.size()); ++i) {
       if (runnable.reads[i] == port && runnable.required[i]) return false;
@@ -101,6 +103,11 @@ void complete_runnables(model::Component& component, const ComponentType& code, 
 }
 
 }  // namespace
+
+bool is_health(const PortType& type) {
+  const PortType& health = port_type<Health>();
+  return type.name == health.name && layout_hash(type) == layout_hash(health);
+}
 
 Diagnostics complete_from_code(model::Table& table, const Registry& registry) {
   Diagnostics out;

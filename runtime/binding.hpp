@@ -10,6 +10,9 @@ namespace takt::runtime {
 /// The component types that a task table can name.
 using Registry = std::vector<ComponentType>;
 
+/// An unconnected input of this type is written by the executive.
+bool is_health(const PortType& type);
+
 /// Holds what the table declares of each component against the component's code, and fills in
 /// what it leaves out. A component whose type has no code is left as it is.
 Diagnostics complete_from_code(model::Table& table, const Registry& registry);

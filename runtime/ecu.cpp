@@ -19,7 +19,8 @@ Result<std::unique_ptr<Ecu>> Ecu::assemble(model::Table table, Registry registry
   ecu.registry_ = std::move(registry);
   return ecu.bind_code(options.synthetic)
       .and_then([&] { return ecu.choose_device(options.device); })
-      .and_then([&] { return wire(ecu.table_, ecu.registry_, ecu.instances_, ecu.on_gpu()); })
+      .and_then(
+          [&] { return wire(ecu.table_, ecu.registry_, ecu.instances_, ecu.twins_, ecu.on_gpu()); })
       .and_then([&](Wiring wiring) -> Result<std::unique_ptr<executive::PortMemory>> {
         ecu.wiring_ = std::move(wiring);
         if (options.memory) return options.memory(ecu.wiring_.schedule);
@@ -37,20 +38,30 @@ Result<std::unique_ptr<Ecu>> Ecu::assemble(model::Table table, Registry registry
       });
 }
 
+Diagnostics Ecu::create_instance(const model::Component& component, Instances& into) const {
+  const ComponentType* code = find_named(registry_, component.type);
+  if (code == nullptr || into.contains(component.name)) return {};
+  return set_parameters(component, *code, (into[component.name] = code->create()).get());
+}
+
 Result<> Ecu::bind_code(bool synthetic) {
   Diagnostics diagnostics = complete_from_code(table_, registry_);
   if (!synthetic) diagnostics.append(missing_code(table_, registry_));
   if (!diagnostics.has_errors()) diagnostics = validate(table_, model::Stage::to_run);
   for (const model::Component& component : table_.components) {
-    const ComponentType* code = find_named(registry_, component.type);
-    if (code == nullptr) continue;
-    void* instance = (instances_[component.name] = code->create()).get();
-    diagnostics.append(set_parameters(component, *code, instance));
+    diagnostics.append(create_instance(component, instances_));
   }
   if (diagnostics.has_errors()) return fail(diagnostics);
-  if (!table_.supervision.empty()) {
-    log::warning(
-        "the table's watchdog supervision is not enforced; only deadlines and budgets are");
+
+  for (const model::Task& task : table_.tasks) {
+    if (!has_twin(table_, registry_, task)) continue;
+    for (const model::Reference& runnable : task.runnables) {
+      create_instance(*find_named(table_.components, runnable.component), twins_);
+    }
+  }
+  for (const model::Supervision& entity : table_.supervision) {
+    if (entity.task.empty())
+      log::warning(entity.name + " is bound to no task, so nothing supervises it");
   }
   return {};
 }
@@ -105,7 +116,9 @@ Result<> Ecu::initialise_components() {
     const ComponentType* code = find_named(registry_, component.type);
     if (code == nullptr || code->init == nullptr) continue;
     void* instance = instances_.at(component.name).get();
-    const Result<> ready = code->init(instance, {.lane = lanes[instance]});
+    Result<> ready = code->init(instance, {.lane = lanes[instance]});
+    if (ready && twins_.contains(component.name))
+      ready = code->init(twins_[component.name].get(), {});
     if (ready) continue;
     for (const Diagnostic& cause : ready.error().all()) {
       diagnostics.error(cause.where.file.empty() ? component.where : cause.where,

@@ -42,6 +42,7 @@ class Ecu {
   Ecu() = default;
 
   Result<> bind_code(bool synthetic);
+  Diagnostics create_instance(const model::Component& component, Instances& into) const;
   Result<> choose_device(Device device);
   Result<> open_lanes();
   Result<> initialise_components();
@@ -54,6 +55,7 @@ class Ecu {
   std::unique_ptr<executive::PortMemory> memory_;
   std::unique_ptr<gpu::Gpu> gpu_;
   Instances instances_;
+  Instances twins_;
   Wiring wiring_;
   std::unique_ptr<executive::Dispatcher> dispatcher_;
 };

@@ -46,8 +46,6 @@ class Assembly : public ::testing::Test {
   testing::ScratchFolder folder_;
 };
 
-}  // namespace
-
 TEST_F(Assembly, TheTableSetsWiringTimingAndParameters) {
   EXPECT_EQ(outputs(*assemble(two_tasks).value(), 40ms), (std::vector{10., 20., 30.}));
   EXPECT_EQ(outputs(*assemble(edited("step: 1", "step: 36 km/h")).value(), 20ms),
@@ -84,7 +82,8 @@ TEST_F(Assembly, DisagreementsWithTheCodeNameLineAndCause) {
       {"Source.Out", "Source.Outt", "did you mean 'Out'?"},
       {"[Source.Run]", "[Source.Go]", "Go"},
       {"  - {from: Source.Out, to: Sink.In}", "", "Sink.In"},
-      {"type: Gain}", "type: Gain, outputs: [In, Out]}", "in the code of Gain, In is an input"},
+      {"type: Gain}", "type: Gain, inputs: [In, {name: Gain, optional: true}], outputs: [Out]}",
+       "the code of Gain has no port 'Gain'"},
       {"type: Gain}", "type: Forgetful}", "Run lacks reads()"},
       {"step: 1}", "step: 1}, outputs: [{name: Out, type: Speed}]",
        "the table has Speed and the code Level"},
@@ -99,4 +98,5 @@ TEST_F(Assembly, DisagreementsWithTheCodeNameLineAndCause) {
   }
 }
 
+}  // namespace
 }  // namespace takt::runtime::test

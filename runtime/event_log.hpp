@@ -1,7 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <map>
-#include <utility>
+#include <string>
 
 #include "scheduler/executive/events.hpp"
 
@@ -11,9 +12,12 @@ namespace takt::runtime {
 /// is logged ever more rarely.
 class EventLog {
  public:
+  /// Sees every event. `name` is the same for each of its kind, such as `Control.deadline_miss`.
+  using Observer = std::function<void(const std::string& name, const std::string& text)>;
+
   explicit EventLog(executive::EventQueue& events) : events_(events) {}
 
-  void drain();
+  void drain(const Observer& observer = {});
 
  private:
   struct Throttle {
@@ -23,7 +27,7 @@ class EventLog {
   };
 
   executive::EventQueue& events_;
-  std::map<std::pair<const executive::TaskSpec*, Fault::Kind>, Throttle> throttles_;
+  std::map<std::string, Throttle> throttles_;
 };
 
 }  // namespace takt::runtime

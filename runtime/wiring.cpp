@@ -12,31 +12,41 @@ namespace {
 
 class Wirer {
  public:
-  Wirer(const model::Table& table, const Registry& registry, const Instances& instances)
-      : table_(table), registry_(registry), instances_(instances) {
+  Wirer(const model::Table& table, const Registry& registry) : table_(table), registry_(registry) {
     for (const model::Connection& connection : table.connections) {
       sources_[to_string(connection.to)] = &connection.from;
     }
   }
 
-  Result<Wiring> wire_all(bool on_gpu) {
+  Result<Wiring> wire_all(const Instances& instances, const Instances& twins, bool on_gpu) {
     wiring_.schedule.cores = table_.cores;
     wiring_.schedule.overhead = table_.overhead;
-    for (const model::Task& task : table_.tasks) add_task(task, on_gpu);
+    wiring_.schedule.supervision_tolerance = table_.supervision_tolerance;
+    for (const model::Task& task : table_.tasks) {
+      add_task(task, instances, on_gpu).needs_gpu = task.gpu.has_value();
+    }
+    for (std::size_t i = 0; i < table_.tasks.size() && !diagnostics_.has_errors(); ++i) {
+      if (has_twin(table_, registry_, table_.tasks[i]))
+        add_task(table_.tasks[i], twins, false).twin_of = i;
+    }
     for (const model::OutsidePort& port : table_.outside_ports) add_outside_port(port);
     if (diagnostics_.has_errors()) return fail(diagnostics_);
     return std::move(wiring_);
   }
 
  private:
-  void add_task(const model::Task& task, bool on_gpu) {
+  executive::TaskSpec& add_task(const model::Task& task, const Instances& instances, bool on_gpu) {
     executive::TaskSpec spec{.name = task.name,
                              .period = task.period,
                              .offset = task.first_release(),
                              .deadline = task.relative_deadline(),
                              .priority = task.priority.value_or(0),
                              .core = task.core.value_or(0),
-                             .budget = task.budget};
+                             .budget = task.budget,
+                             .policy = task.policy};
+    std::copy_if(table_.supervision.begin(), table_.supervision.end(),
+                 std::back_inserter(spec.supervision),
+                 [&](const model::Supervision& entity) { return entity.task == task.name; });
     if (task.gpu && on_gpu) {
       spec.gpu_budget = task.gpu->budget.value_or(Duration::zero());
       spec.lane_priority = find_named(table_.lanes, task.gpu->lane)->priority;
@@ -44,16 +54,17 @@ class Wirer {
       spec.budget = task.gpu->twin_budget;
     }
     for (const model::Reference& runnable : task.runnables) {
-      spec.runnables.push_back(resolve_runnable(runnable, task.period));
+      spec.runnables.push_back(resolve_runnable(runnable, task.period, instances));
     }
     const auto has_code = [](const auto& runnable) { return runnable.code != nullptr; };
     if (spec.budget && std::none_of(spec.runnables.begin(), spec.runnables.end(), has_code)) {
       spec.runnables = {{.name = task.name, .budget = *spec.budget}};
     }
-    wiring_.schedule.tasks.push_back(std::move(spec));
+    return wiring_.schedule.tasks.emplace_back(std::move(spec));
   }
 
-  executive::RunnableSpec resolve_runnable(const model::Reference& name, Duration task_period) {
+  executive::RunnableSpec resolve_runnable(const model::Reference& name, Duration task_period,
+                                           const Instances& instances) {
     executive::RunnableSpec spec{.name = to_string(name)};
     const model::Runnable* runnable = find_runnable(table_, name);
     if (runnable == nullptr) return spec;
@@ -65,7 +76,7 @@ class Wirer {
     spec.component = find_named(registry_, component.type);
     if (spec.component == nullptr) return spec;
     spec.code = find_named(spec.component->runnables, name.member);
-    spec.instance = instances_.at(component.name).get();
+    spec.instance = instances.at(component.name).get();
     for (const std::size_t index : spec.code->reads) {
       const ComponentType::Port& coded = spec.component->ports[index];
       const model::Port& port = *find_named(component.ports, coded.name);
@@ -93,9 +104,13 @@ class Wirer {
   std::size_t channel_of(const model::Component& component, const model::Port& port,
                          const PortType& type) {
     auto& channels = wiring_.schedule.channels;
-    const std::string name = channel_name(component.name + "." + port.name);
+    const std::string own_name = component.name + "." + port.name;
+    const bool health = port.direction == model::Direction::input && is_health(type) &&
+                        !sources_.contains(own_name);
+    const std::string name = health ? "the ECU's health" : channel_name(own_name);
     const auto [entry, fresh] = channel_indices_.emplace(name, channels.size());
     if (fresh) channels.push_back({.name = name, .type = &type});
+    if (health) wiring_.schedule.health_channel = entry->second;
     executive::ChannelSpec& channel = channels[entry->second];
     if (channel.type->size != type.size || layout_hash(*channel.type) != layout_hash(type)) {
       diagnostics_.error(port.where,
@@ -131,7 +146,7 @@ class Wirer {
 
   const model::Table& table_;
   const Registry& registry_;
-  const Instances& instances_;
+
   std::map<std::string, const model::Reference*> sources_;
   std::map<std::string, std::size_t> channel_indices_;
   Wiring wiring_;
@@ -140,9 +155,18 @@ class Wirer {
 
 }  // namespace
 
+bool has_twin(const model::Table& table, const Registry& registry, const model::Task& task) {
+  return std::any_of(task.runnables.begin(), task.runnables.end(), [&](const auto& name) {
+    const ComponentType* code =
+        find_named(registry, find_named(table.components, name.component)->type);
+    const auto* runnable = code != nullptr ? find_named(code->runnables, name.member) : nullptr;
+    return runnable != nullptr && runnable->gpu && runnable->twin;
+  });
+}
+
 Result<Wiring> wire(const model::Table& table, const Registry& registry, const Instances& instances,
-                    bool on_gpu) {
-  return Wirer(table, registry, instances).wire_all(on_gpu);
+                    const Instances& twins, bool on_gpu) {
+  return Wirer(table, registry).wire_all(instances, twins, on_gpu);
 }
 
 }  // namespace takt::runtime

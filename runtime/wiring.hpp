@@ -24,13 +24,16 @@ struct OutsideChannel {
 using Instances = std::map<std::string, std::shared_ptr<void>>;
 
 struct Wiring {
-  executive::Schedule schedule;  ///< Its tasks are in the table's order, and have no lanes yet.
+  executive::Schedule schedule;  ///< The table's tasks in order, then twins. None has a lane yet.
   std::vector<OutsideChannel> outside;
 };
+
+/// Whether a task goes on along its CPU path when the GPU is lost.
+bool has_twin(const model::Table& table, const Registry& registry, const model::Task& task);
 
 /// Resolves a valid table that was completed from the code. Runnables without code become
 /// synthetic loads, which have no ports. Without `on_gpu`, GPU tasks get their twins' budgets.
 Result<Wiring> wire(const model::Table& table, const Registry& registry, const Instances& instances,
-                    bool on_gpu);
+                    const Instances& twins, bool on_gpu);
 
 }  // namespace takt::runtime

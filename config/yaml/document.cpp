@@ -123,6 +123,17 @@ class TreeBuilder : public YAML::EventHandler {
   std::size_t nodes_ = 0;
 };
 
+/// The parser's own words, unless the line holds something that editors do not show.
+std::string cause_of(const YAML::Exception& error, const std::string& text) {
+  std::istringstream lines(text);
+  std::string line;
+  for (int number = 0; number <= error.mark.line; ++number) std::getline(lines, line);
+  if (line.find('\t') < line.find_first_not_of(" \t")) return "a tab indents this line; use spaces";
+  if (line.find("\u00A0") != std::string::npos)
+    return "this line has a no-break space; use a plain one";
+  return error.msg;
+}
+
 }  // namespace
 
 Result<Document> parse(const std::string& text, std::string file) {
@@ -138,7 +149,8 @@ Result<Document> parse(const std::string& text, std::string file) {
       if (documents == max_documents) return fail({document.file, 1}, "not one YAML document");
     }
   } catch (const YAML::Exception& error) {
-    diagnostics.error({document.file, error.mark.line + 1}, "not valid YAML: " + error.msg);
+    diagnostics.error({document.file, error.mark.line + 1},
+                      "not valid YAML: " + cause_of(error, text));
   }
   if (diagnostics.has_errors()) return fail(diagnostics);
   return document;

@@ -43,6 +43,7 @@ TEST(Yaml, BrokenDocumentsAreRefused) {
       {"a: 1\na: 2\n", "t.yaml:2: error: the key 'a' is repeated; it is also on line 1"},
       {"a: 1\n---\nb: 2\n", "t.yaml:3: error: a second document"},
       {"a: [1\n", "not valid YAML"},
+      {"a:\n\t- 1\n", "t.yaml:2: error: not valid YAML: a tab indents"},
       {",", "not one YAML document"},
       {"a: &a [*a]", "contains itself"},
       {std::string(100, '[') + std::string(100, ']'), "nested deeper"},

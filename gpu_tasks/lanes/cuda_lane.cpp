@@ -76,8 +76,11 @@ TaskLane::Use CudaLane::take_use() noexcept { return std::exchange(use_, {}); }
 bool CudaLane::CudaGraph::replay() noexcept {
   const auto start = steady_clock::now();
   ++launched_;
-  lane_.lost_ = lane_.lost_ || cudaGraphLaunch(graph_.get(), lane_.stream_) != cudaSuccess ||
-                !await_completion();
+  lane_.busy_.store(true, std::memory_order_relaxed);
+  cudaGraphExec_t graph = lane_.sabotaged_ ? nullptr : graph_.get();
+  lane_.lost_ =
+      lane_.lost_ || cudaGraphLaunch(graph, lane_.stream_) != cudaSuccess || !await_completion();
+  lane_.busy_.store(false, std::memory_order_relaxed);
   lane_.use_.time += steady_clock::now() - start;
   lane_.use_.failed = lane_.lost_;
   return !lane_.lost_;

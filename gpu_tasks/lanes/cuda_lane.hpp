@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <string_view>
@@ -25,6 +26,10 @@ class CudaLane final : public TaskLane {
   Result<Graph*> capture(const std::function<void(Stream)>& enqueue) override;
   void attach_thread() noexcept override;
   Use take_use() noexcept override;
+  [[nodiscard]] bool busy() const noexcept override {
+    return busy_.load(std::memory_order_relaxed);
+  }
+  void fail_next_launch() noexcept override { sabotaged_ = true; }
 
  private:
   class CudaGraph final : public Graph {
@@ -47,6 +52,8 @@ class CudaLane final : public TaskLane {
   std::vector<Owned<void>> memory_;
   std::deque<CudaGraph> graphs_;
   Use use_;
+  std::atomic<bool> busy_{false};
+  bool sabotaged_ = false;
   bool lost_ = false;  ///< Earlier work failed or may still be running, so no more is launched.
 };
 

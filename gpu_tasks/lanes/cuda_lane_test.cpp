@@ -54,6 +54,17 @@ TEST(GpuLaneErrors, WorkThatWaitsCannotBeCaptured) {
   EXPECT_TRUE(testing::contains(graph.error().text(), "cannot capture"));
 }
 
+TEST(GpuLaneErrors, AFailedLaunchLosesTheLaneForGood) {
+  const testing::TestLane gpu;
+  if (gpu.lane() == nullptr) GTEST_SKIP() << gpu.why_not();
+  Graph* graph = gpu.lane()->capture([](Stream) {}).value();
+  ASSERT_TRUE(graph->replay());
+  gpu.lane()->fail_next_launch();
+  EXPECT_FALSE(graph->replay());
+  EXPECT_TRUE(gpu.lane()->take_use().failed);
+  EXPECT_FALSE(graph->replay());
+}
+
 TEST(GpuLaneErrors, TooMuchMemoryNamesTheSize) {
   const testing::TestLane gpu;
   if (gpu.lane() == nullptr) GTEST_SKIP() << gpu.why_not();

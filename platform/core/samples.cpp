@@ -67,22 +67,11 @@ bool store_numbers(const PortType& type, std::byte* sample, std::span<const doub
   for (const Field& field : type.fields) {
     for (std::size_t i = 0; field.shape != Field::Shape::list && i < field.capacity; ++i) {
       std::byte* target = sample + field.offset + i * field.stride;
-      const auto store = [&]<class T>(T stored) {
-        if (numbers.empty()) return false;
-        const double number = numbers.front();
+      if (field.record != nullptr) {
+        if (!store_numbers(*field.record, target, numbers)) return false;
+      } else {
+        if (numbers.empty() || !store_number(field.scalar, numbers.front(), target)) return false;
         numbers = numbers.subspan(1);
-        if (number < static_cast<double>(std::numeric_limits<T>::lowest()) ||
-            number >= static_cast<double>(std::numeric_limits<T>::max()) + 1 ||
-            (std::is_integral_v<T> && number != std::trunc(number))) {
-          return false;
-        }
-        stored = static_cast<T>(number);
-        std::memcpy(target, &stored, sizeof(T));
-        return true;
-      };
-      if (!(field.record != nullptr ? store_numbers(*field.record, target, numbers)
-                                    : with_type(field.scalar, store))) {
-        return false;
       }
     }
   }
@@ -143,6 +132,19 @@ void clear_sample(const PortType& type, void* sample) noexcept {
       std::memset(bytes + field.offset, 0, field.capacity * field.stride);
     }
   }
+}
+
+bool store_number(Scalar scalar, double number, void* element) noexcept {
+  return with_type(scalar, [&]<class T>(T stored) {
+    if (number < static_cast<double>(std::numeric_limits<T>::lowest()) ||
+        number >= static_cast<double>(std::numeric_limits<T>::max()) + 1 ||
+        (std::is_integral_v<T> && number != std::trunc(number))) {
+      return false;
+    }
+    stored = static_cast<T>(number);
+    std::memcpy(element, &stored, sizeof(T));
+    return true;
+  });
 }
 
 std::optional<std::vector<std::byte>> sample_from_numbers(const PortType& type,

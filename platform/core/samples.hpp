@@ -20,6 +20,9 @@ std::size_t element_count(const Field& field, const void* sample) noexcept;
 /// Zeros every field and empties every list.
 void clear_sample(const PortType& type, void* sample) noexcept;
 
+/// False, and no change, if the type cannot hold the number. A floating-point type holds NaN.
+bool store_number(Scalar scalar, double number, void* element) noexcept;
+
 /// A sample from its numbers in field order, with every list empty. Nothing if their count is
 /// wrong, or one does not fit its field.
 std::optional<std::vector<std::byte>> sample_from_numbers(const PortType& type,

@@ -5,7 +5,7 @@
 
 namespace takt {
 
-/// The executive's side of a task's lane. Both calls come from the task's thread.
+/// The executive's side of a task's lane. Calls come from the task's thread, except `busy`.
 class TaskLane : public Lane {
  public:
   struct Use {
@@ -17,6 +17,10 @@ class TaskLane : public Lane {
   virtual void attach_thread() noexcept = 0;
   /// What has happened since the last call.
   virtual Use take_use() noexcept = 0;
+  /// The task's thread is inside a launch, or waits for its result.
+  [[nodiscard]] virtual bool busy() const noexcept = 0;
+  /// For a test: the next launch is a call that the driver refuses.
+  virtual void fail_next_launch() noexcept = 0;
 
  protected:
   ~TaskLane() = default;

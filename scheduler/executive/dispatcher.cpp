@@ -1,8 +1,27 @@
 #include "scheduler/executive/dispatcher.hpp"
 
-namespace takt::executive {
+#include <new>
 
-Dispatcher::Dispatcher(const Schedule& schedule, PortMemory& memory) : schedule_(schedule) {
+namespace takt::executive {
+namespace {
+
+std::vector<supervision::SupervisedTask> supervised_tasks(const Schedule& schedule) {
+  std::vector<supervision::SupervisedTask> tasks;
+  for (const TaskSpec& task : schedule.tasks) {
+    if (task.twin_of) continue;
+    tasks.push_back({task.name, task.period, task.offset, task.policy, task.supervision});
+  }
+  return tasks;
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(const Schedule& schedule, PortMemory& memory)
+    : schedule_(schedule),
+      supervisor_(supervised_tasks(schedule), schedule.supervision_tolerance,
+                  [this](supervision::Alarm alarm, const std::string& subject) {
+                    events_.push({.time = instant_, .alarm = alarm, .subject = &subject});
+                  }) {
   const std::vector<BufferCount> counts = count_buffers(schedule);
   for (std::size_t i = 0; i < schedule.channels.size(); ++i) {
     Channel& channel = channels_.emplace_back(schedule.channels[i], i, counts[i], memory);
@@ -10,9 +29,18 @@ Dispatcher::Dispatcher(const Schedule& schedule, PortMemory& memory) : schedule_
     if (channel.spec().to_outside) outlets_.try_emplace(i, channel);
   }
   for (const TaskSpec& task : schedule.tasks) {
-    agenda_.push({Instant(task.offset), true, tasks_.size()});
-    tasks_.emplace_back(task, schedule.overhead, channels_, events_);
+    const std::size_t index = task.twin_of.value_or(tasks_.size());
+    if (!task.twin_of) {
+      agenda_.push({Instant(task.offset), true, index});
+      statistics_.emplace_back();
+      twins_.emplace_back();
+    }
+    twins_[index] = tasks_.size();
+    tasks_.emplace_back(
+        task, channels_,
+        Task::Context{index, schedule.overhead, statistics_[index], events_, supervisor_});
   }
+  publish_health(Instant());
   starting_.reserve(tasks_.size());
 }
 
@@ -24,17 +52,39 @@ void Dispatcher::admit_inputs(Instant time) noexcept {
   for (auto& [channel, inlet] : inlets_) inlet.admit(time);
 }
 
+void Dispatcher::publish_health(Instant time) noexcept {
+  if (!schedule_.health_channel) return;
+  Channel& channel = channels_[*schedule_.health_channel];
+  BufferHold buffer = channel.take_reserved_buffer();
+  new (buffer.get()->data) Health(supervisor_.health());
+  channel.publish(std::move(buffer), time, time, Validity::valid);
+}
+
+void Dispatcher::supervise(Instant time) noexcept {
+  // A task without a twin is one that the ECU can do without, so its lane does not count.
+  for (std::size_t twin = twins_.size(); twin < tasks_.size(); ++twin) {
+    const std::size_t first = *tasks_[twin].spec().twin_of;
+    if (tasks_[first].lane_lost()) supervisor_.lose_gpu(first);
+  }
+  if (supervisor_.advance(time)) publish_health(time);
+}
+
 void Dispatcher::advance(Instant now, Host& host) noexcept {
   const Instant first = next_instant();
   bool stalled = false;
   starting_.clear();
   while (next_instant() <= now) {
-    const auto [time, is_release, index] = agenda_.top();
+    auto [time, is_release, index] = agenda_.top();
     agenda_.pop();
+    instant_ = time;
+    if (is_release && std::exchange(supervised_, time) != time) {
+      admit_inputs(time);
+      supervise(time);
+    }
+    if (is_release && supervisor_.gpu_lost() && index < twins_.size()) index = twins_[index];
     Task& task = tasks_[index];
     const TaskSpec& spec = task.spec();
     if (is_release) {
-      admit_inputs(time);
       if (task.release(time, now)) starting_.push_back(index);
       stalled = stalled || time + spec.deadline <= now;
       agenda_.push({time + spec.deadline, false, index});

@@ -40,6 +40,8 @@ class Dispatcher {
   Inlet& inlet(std::size_t channel) { return inlets_.at(channel); }
   Outlet& outlet(std::size_t channel) { return outlets_.at(channel); }
   EventQueue& events() noexcept { return events_; }
+  supervision::Supervisor& supervisor() noexcept { return supervisor_; }
+  [[nodiscard]] const supervision::Supervisor& supervisor() const noexcept { return supervisor_; }
   [[nodiscard]] std::uint64_t host_stalls() const noexcept { return host_stalls_.value(); }
 
  private:
@@ -53,14 +55,22 @@ class Dispatcher {
   };
 
   void admit_inputs(Instant time) noexcept;
+  /// Once for each instant with a release, after its deadlines.
+  void supervise(Instant time) noexcept;
+  void publish_health(Instant time) noexcept;
 
   const Schedule& schedule_;
   EventQueue events_{1024};
+  Instant instant_;             ///< The one being walked.
+  Instant supervised_ = never;  ///< The last one at which `supervise` ran.
+  supervision::Supervisor supervisor_;
+  std::deque<TaskStatistics> statistics_;
   std::deque<Channel> channels_;
   std::map<std::size_t, Inlet> inlets_;
   std::map<std::size_t, Outlet> outlets_;
   std::deque<Task> tasks_;
-  /// Each task has exactly one.
+  std::vector<std::size_t> twins_;  ///< Of each task of the table: its twin, or else itself.
+  /// Each task of the table has exactly one, which its twin inherits.
   std::priority_queue<Appointment, std::vector<Appointment>, std::greater<>> agenda_;
   std::vector<std::size_t> starting_;
   Counter host_stalls_;

@@ -6,6 +6,7 @@
 #include "platform/core/histogram.hpp"
 #include "platform/core/spsc_queue.hpp"
 #include "scheduler/executive/step.hpp"
+#include "scheduler/supervision/supervisor.hpp"
 
 /// What the dispatcher tells the rest of the process.
 namespace takt::executive {
@@ -37,8 +38,10 @@ struct TaskStatistics {
 struct Event {
   Instant time;
   Failure failure{};
-  const TaskSpec* task = nullptr;  ///< Null for a host stall, which is reported once for all.
+  const TaskSpec* task = nullptr;  ///< Null for an alarm, and for a host stall, which hits all.
   Duration stall{};
+  std::optional<supervision::Alarm> alarm;  ///< With one, `failure` means nothing.
+  const std::string* subject = nullptr;     ///< The alarm's task or entity.
 };
 
 /// From the dispatcher to a thread that may log. When that falls behind, events are lost; the

@@ -100,19 +100,18 @@ TEST(Faults, ARequiredInputMustBeThereAndFreshButWaitingForTheFirstIsNoFault) {
   EXPECT_EQ(bench.statistics(0).fallbacks.value(), 1U);
 }
 
-TEST(Faults, AFailedLaneVoidsTheResult) {
-  struct FailingLane final : TaskLane {
-    Result<void*> allocate(Memory, std::size_t) override { return fail("no memory"); }
-    Result<Graph*> capture(const std::function<void(Stream)>&) override { return fail("no graph"); }
-    void attach_thread() noexcept override {}
-    Use take_use() noexcept override { return {.failed = ++jobs > 1}; }
-    int jobs = 0;
-  } lane;
+TEST(Faults, InjectedValuesAreCaughtAndAnInjectedCrashEndsEverything) {
   Bench bench;
   bench.add(every(10ms, 10ms), {}, Probe::with_fallback);
-  bench.schedule.tasks[0].lane = &lane;
-  bench.run_through(20ms);
-  EXPECT_EQ(bench.sent, (Outputs{{10, 0}, {20, answer(gpu_error, 1, 0, 0)}}));
+  bench.injections = {{Injection::Kind::nan, 0, 10ms, 10ms},
+                      {Injection::Kind::out_of_range, 0, 30ms, 10ms},
+                      {Injection::Kind::crash, 0, 40ms}};
+  bench.run_through(90ms);
+  EXPECT_EQ(bench.sent, (Outputs{{10, 0},
+                                 {20, answer(rejected_output, 1, 0, 0)},
+                                 {30, 20},
+                                 {40, answer(rejected_output, 1, 0, 20)}}));
+  EXPECT_TRUE(bench.time().crashed());
 }
 
 TEST(Faults, AJobPastItsBudgetCannotStarveItsCore) {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
+#include <takt/fields.hpp>
 #include <takt/time.hpp>
 #include <utility>
 #include <vector>
@@ -17,7 +18,7 @@ struct Injection {
     crash,         ///< The first ends the process.
     nan,           ///< Each output's first floating-point value becomes NaN.
     out_of_range,  ///< Each output's first limited value goes past its limit.
-    gpu_error,     ///< A CUDA call fails. On the CPU, the GPU is taken as lost all the same.
+    gpu_error,     ///< A CUDA call fails, in any task. On the CPU, it is taken to have failed.
   };
 
   Kind kind = Kind::overrun;
@@ -26,7 +27,19 @@ struct Injection {
   std::optional<Duration> length;  ///< Open: to the end.
 };
 
-/// Delays the ends of jobs for a test. The jobs' own code runs as usual.
+/// What is to go wrong in one job.
+struct Sabotage {
+  Instant earliest_end;
+  bool crash = false;
+  bool nan = false;
+  bool out_of_range = false;
+  bool gpu_error = false;
+
+  /// Does to an output what was asked for, if it has a field to which that can be done.
+  void spoil(const PortType& type, void* sample) const noexcept;
+};
+
+/// Makes jobs fail for a test. Their own code runs as usual.
 class Injector {
  public:
   explicit Injector(std::vector<Injection> injections = {}) : injections_(std::move(injections)) {}
@@ -34,9 +47,8 @@ class Injector {
   /// From any thread: the instant from which `at` counts. Until then nothing is injected.
   void arm(Instant origin) noexcept { origin_.store(origin, std::memory_order_relaxed); }
 
-  /// The earliest end of that job.
-  [[nodiscard]] Instant earliest_end(std::size_t task, Instant release,
-                                     Duration deadline) const noexcept;
+  [[nodiscard]] Sabotage sabotage(std::size_t task, Instant release,
+                                  Duration deadline) const noexcept;
 
  private:
   std::vector<Injection> injections_;

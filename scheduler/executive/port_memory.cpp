@@ -9,7 +9,8 @@ namespace takt::executive {
 std::vector<BufferCount> count_buffers(const Schedule& schedule) {
   std::vector<std::size_t> history(schedule.channels.size(), 1);
   std::vector<std::size_t> latched(schedule.channels.size(), 0);
-  std::vector<bool> has_fallback(schedule.channels.size(), false);
+  std::vector<bool> reserves(schedule.channels.size(), false);
+  if (schedule.health_channel) reserves[*schedule.health_channel] = true;
   for (const TaskSpec& task : schedule.tasks) {
     for (const RunnableSpec& runnable : task.runnables) {
       for (const InputSpec& input : runnable.inputs) {
@@ -18,7 +19,7 @@ std::vector<BufferCount> count_buffers(const Schedule& schedule) {
         latched[input.channel] += input.depth + 1;
       }
       for (const std::size_t output : runnable.outputs) {
-        has_fallback[output] = static_cast<bool>(runnable.code->fallback);
+        if (runnable.code->fallback || task.twin_of) reserves[output] = true;
       }
     }
   }
@@ -26,10 +27,11 @@ std::vector<BufferCount> count_buffers(const Schedule& schedule) {
   for (std::size_t i = 0; i < schedule.channels.size(); ++i) {
     const ChannelSpec& channel = schedule.channels[i];
     const std::size_t visible = history[i] + latched[i] + (channel.to_outside ? Outlet::depth : 0);
-    // Beyond those: the one being written, and the last good one.
+    // Beyond those: the one being written and the last good one, and a twin's job beside a
+    // fallback.
     counts.push_back(
         {.written = visible + (channel.from_outside ? Inlet::depth + 1 : 2),
-         .reserved = (has_fallback[i] ? visible + 1 : 0) + (channel.initial.empty() ? 0 : 1)});
+         .reserved = (reserves[i] ? visible + 3 : 0) + (channel.initial.empty() ? 0 : 1)});
   }
   return counts;
 }

@@ -13,7 +13,7 @@ namespace takt::executive {
 /// The most samples that a channel can have in use at once.
 struct BufferCount {
   std::size_t written = 0;   ///< By jobs, or by the gateway.
-  std::size_t reserved = 0;  ///< For the writer's fallback, and the initial sample.
+  std::size_t reserved = 0;  ///< For fallbacks, twins and the executive, which call no transport.
 
   [[nodiscard]] std::size_t total() const { return written + reserved; }
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <set>
 
 namespace takt::executive {
@@ -113,6 +114,7 @@ void RealTime::dispatch() noexcept {
   while (!stopping_.load(std::memory_order_relaxed) && sleep_until(dispatcher_signal_, wake)) {
     const Instant time = now();
     dispatcher_.advance(time, *this);
+    if (options_.on_round) options_.on_round();
     wake = std::min({dispatcher_.next_instant(), enforce_budgets(time), time + longest_sleep});
   }
 }
@@ -174,14 +176,16 @@ void RealTime::run_job(std::size_t task) noexcept {
   Task& job = dispatcher_.tasks()[task];
   Worker& worker = workers_[task];
   const Duration started = thread_cpu_time();
-  job.execute();
+  const Sabotage sabotage = job.sabotage(injector_);
+  if (sabotage.crash) std::abort();
+  job.execute(sabotage);
   if (job.synthetic_load() > Duration::zero()) {
     const Duration done = thread_cpu_time() + job.synthetic_load();
     while (thread_cpu_time() < done && !stopping_.load(std::memory_order_relaxed)) {
     }
   }
-  const Instant earliest_end = injector_.earliest_end(task, job.job_release(), job.spec().deadline);
-  if (earliest_end > job.job_release()) sleep_until(worker.interrupted, earliest_end);
+  if (sabotage.earliest_end > job.job_release())
+    sleep_until(worker.interrupted, sabotage.earliest_end);
   const Duration cpu_time = thread_cpu_time() - started;
   job.finish(now(), cpu_time);
 }

@@ -28,6 +28,8 @@ class RealTime final : private Host {
     bool privileged = true;
     /// On the dispatcher's thread: an outlet has a new sample. It must not block.
     std::function<void()> on_outputs;
+    /// Likewise: the dispatcher has made a round, as it does at least every 2 ms.
+    std::function<void()> on_round;
   };
 
   /// Logical time begins shortly after this returns.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "scheduler/api/task_lane.hpp"
+#include "scheduler/model/table.hpp"
 
 /// What the executive runs: a task table with every name resolved and every component created.
 namespace takt::executive {
@@ -52,6 +53,11 @@ struct TaskSpec {
   std::int64_t lane_priority = 0;
   TaskLane* lane = nullptr;
   std::vector<RunnableSpec> runnables;
+  std::optional<model::Policy> policy;
+  std::vector<model::Supervision> supervision;
+  bool needs_gpu = false;  ///< It is released no more once the GPU is lost.
+  /// Twins come after all other tasks, and are released in their place once the GPU is lost.
+  std::optional<std::size_t> twin_of;
 };
 
 struct Schedule {
@@ -59,6 +65,8 @@ struct Schedule {
   Duration overhead{};
   std::vector<ChannelSpec> channels;
   std::vector<TaskSpec> tasks;
+  std::optional<std::size_t> health_channel;
+  std::int64_t supervision_tolerance = 0;
 };
 
 }  // namespace takt::executive

@@ -17,9 +17,9 @@ RawSample as_seen_at(Instant now, RawSample sample, const InputSpec& input) noex
 
 }  // namespace
 
-Step::Step(const RunnableSpec& spec, Duration task_period, std::deque<Channel>& channels,
+Step::Step(const RunnableSpec& spec, const TaskSpec& task, std::deque<Channel>& channels,
            const std::deque<Step>& earlier)
-    : spec_(spec), period_(task_period * spec.divisor) {
+    : spec_(spec), task_(task), period_(task.period * spec.divisor) {
   for (const std::size_t channel : spec.outputs) outputs_.push_back(&channels[channel]);
   std::size_t latched = 0;
   for (const InputSpec& wanted : spec.inputs) {
@@ -80,7 +80,11 @@ void Step::prepare(Instant now, Instant deadline) noexcept {
       job_.samples[i].push_back(as_seen_at(now, held.sample, *input.spec));
     }
   }
-  for (std::size_t i = 0; i < outputs_.size(); ++i) job_.outputs[i] = outputs_[i]->take_buffer();
+  // A twin keeps clear of the transport, in which its first task's thread may be stuck.
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    job_.outputs[i] =
+        task_.twin_of ? outputs_[i]->take_reserved_buffer() : outputs_[i]->take_buffer();
+  }
 }
 
 std::optional<Failure> Step::gather_arguments() noexcept {
@@ -114,19 +118,26 @@ std::optional<Failure> Step::check_results(std::span<void* const> results) const
   return std::nullopt;
 }
 
-Duration Step::execute(TaskLane* lane) noexcept {
+Duration Step::execute(Checkpoints& checkpoints, const Sabotage& sabotage) noexcept {
   if (spec_.code == nullptr) return {};
   job_.failure = gather_arguments();
   if (job_.failure) return {};
 
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
-    job_.results[i] = outputs_[i]->loan(*job_.outputs[i].get());
+    Buffer& buffer = *job_.outputs[i].get();
+    job_.results[i] = task_.twin_of ? buffer.data : outputs_[i]->loan(buffer);
     clear_sample(*outputs_[i]->spec().type, job_.results[i]);
   }
+  job_.tick.checkpoints = &checkpoints;
   spec_.code->run(spec_.instance, job_.tick, job_.arguments.data(), job_.results.data());
-  for (std::size_t i = 0; i < outputs_.size(); ++i) outputs_[i]->commit(*job_.outputs[i].get());
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    sabotage.spoil(*outputs_[i]->spec().type, job_.results[i]);
+    if (!task_.twin_of) outputs_[i]->commit(*job_.outputs[i].get());
+  }
 
-  const TaskLane::Use use = lane != nullptr ? lane->take_use() : TaskLane::Use{};
+  const TaskLane::Use use = task_.lane != nullptr
+                                ? task_.lane->take_use()
+                                : TaskLane::Use{.failed = sabotage.gpu_error && task_.needs_gpu};
   if (use.failed) {
     job_.failure = Failure{Fault::Kind::gpu_error};
   } else if (job_.failure = check_results(job_.results); job_.failure) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "scheduler/executive/channel.hpp"
+#include "scheduler/executive/injection.hpp"
 #include "scheduler/executive/schedule.hpp"
 
 namespace takt::executive {
@@ -25,7 +26,7 @@ struct Failure {
 class Step {
  public:
   /// `earlier` are the steps before this one in its task.
-  Step(const RunnableSpec& spec, Duration task_period, std::deque<Channel>& channels,
+  Step(const RunnableSpec& spec, const TaskSpec& task, std::deque<Channel>& channels,
        const std::deque<Step>& earlier);
 
   [[nodiscard]] const RunnableSpec& spec() const noexcept { return spec_; }
@@ -36,7 +37,7 @@ class Step {
   /// Latches the inputs and takes the output buffers of a job that is about to start.
   void prepare(Instant now, Instant deadline) noexcept;
   /// Returns the time spent on the lane.
-  Duration execute(TaskLane* lane) noexcept;
+  Duration execute(Checkpoints& checkpoints, const Sabotage& sabotage) noexcept;
   /// Of a job that has ended.
   [[nodiscard]] const std::optional<Failure>& failure() const noexcept { return job_.failure; }
   /// Lets go of a job that has ended.
@@ -72,6 +73,7 @@ class Step {
   bool run_own_fallback(const Fault& fault) noexcept;
 
   const RunnableSpec& spec_;
+  const TaskSpec& task_;
   Duration period_;
   std::vector<Input> inputs_;
   std::vector<Channel*> outputs_;

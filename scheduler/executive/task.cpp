@@ -1,12 +1,13 @@
 #include "scheduler/executive/task.hpp"
 
+#include <algorithm>
+
 namespace takt::executive {
 
-Task::Task(const TaskSpec& spec, Duration overhead, std::deque<Channel>& channels,
-           EventQueue& events)
-    : spec_(spec), overhead_(overhead), events_(events) {
+Task::Task(const TaskSpec& spec, std::deque<Channel>& channels, const Context& context)
+    : spec_(spec), context_(context), flows_(context.supervisor.flow_checks(context.index)) {
   for (const RunnableSpec& runnable : spec.runnables) {
-    Step step(runnable, spec.period, channels, steps_);
+    Step step(runnable, spec, channels, steps_);
     steps_.push_back(std::move(step));
   }
   due_.reserve(steps_.size());
@@ -14,9 +15,10 @@ Task::Task(const TaskSpec& spec, Duration overhead, std::deque<Channel>& channel
 }
 
 bool Task::release(Instant time, Instant now) noexcept {
-  const std::uint64_t index = statistics_.releases.value();
-  statistics_.releases.increment();
+  const std::uint64_t index = context_.statistics.releases.value();
+  context_.statistics.releases.increment();
   retire_if_ended(time);
+  if (has_job_) context_.supervisor.job_still_runs(context_.index, time - job_release_);
   due_.clear();
   for (Step& step : steps_) {
     if (step.release(index, time)) due_.push_back(&step);
@@ -24,19 +26,25 @@ bool Task::release(Instant time, Instant now) noexcept {
 
   if (time + spec_.deadline <= now) {
     not_started_ = Fault::Kind::host_stall;
+  } else if (spec_.needs_gpu && context_.supervisor.gpu_lost()) {
+    not_started_ = Fault::Kind::gpu_error;
   } else if (has_job_) {
     not_started_ = Fault::Kind::skipped_release;
+    // Counted in releases and not by the clock, so that a stall of the host is not held against the
+    // GPU.
+    if (spec_.lane != nullptr && spec_.lane->busy()) lane_silence_ += spec_.period;
   } else {
     not_started_.reset();
     prepare_job(time);
     return true;
   }
-  statistics_.skipped.increment();
+  context_.statistics.skipped.increment();
   return false;
 }
 
 void Task::prepare_job(Instant time) noexcept {
   has_job_ = true;
+  lane_silence_ = {};
   job_release_ = time;
   job_steps_ = due_;
   Duration budgets{};
@@ -47,13 +55,27 @@ void Task::prepare_job(Instant time) noexcept {
     if (step->spec().code == nullptr) synthetic_load_ += step->spec().budget;
   }
   job_budget_ = spec_.budget.value_or(budgets);
-  if (job_budget_ > Duration::zero()) job_budget_ += overhead_;
+  if (job_budget_ > Duration::zero()) job_budget_ += context_.overhead;
   end_.store(never, std::memory_order_relaxed);
 }
 
-void Task::execute() noexcept {
+bool Task::lane_lost() const noexcept {
+  constexpr Duration longest_silence = std::chrono::milliseconds(40);
+  return lane_failed_ || lane_silence_ >= std::max(longest_silence, 3 * spec_.period);
+}
+
+Sabotage Task::sabotage(const Injector& injector) const noexcept {
+  return injector.sabotage(context_.index, job_release_, spec_.deadline);
+}
+
+void Task::execute(const Sabotage& sabotage) noexcept {
+  if (sabotage.gpu_error && spec_.lane != nullptr) spec_.lane->fail_next_launch();
   gpu_time_ = {};
-  for (Step* step : job_steps_) gpu_time_ += step->execute(spec_.lane);
+  for (Step* step : job_steps_) gpu_time_ += step->execute(*this, sabotage);
+}
+
+void Task::reach(int number) noexcept {
+  for (supervision::FlowCheck& flow : flows_) flow.reach(number);
 }
 
 void Task::finish(Instant end, Duration cpu_time) noexcept {
@@ -67,7 +89,7 @@ void Task::judge(Instant deadline) noexcept {
     whole_job = Failure{*not_started_};
   } else if (end() > deadline) {
     whole_job = Failure{Fault::Kind::deadline_miss};
-    statistics_.misses.increment();
+    context_.statistics.misses.increment();
   }
 
   std::optional<Failure> reported = whole_job;
@@ -80,9 +102,11 @@ void Task::judge(Instant deadline) noexcept {
     step->fall_back(failure->kind, deadline);
     if (!reported && failure->kind != Fault::Kind::no_input) reported = failure;
   }
-  if (reported) {
-    statistics_.fallbacks.increment();
-    if (reported->kind != Fault::Kind::host_stall) events_.push({deadline, *reported, &spec_});
+  if (reported) context_.statistics.fallbacks.increment();
+  // A stall is the host's fault, and is reported once for all tasks.
+  if (not_started_ != Fault::Kind::host_stall) {
+    if (reported) context_.events.push({deadline, *reported, &spec_});
+    context_.supervisor.cycle_ended(context_.index, reported.has_value());
   }
   // A job that was late may have ended since, and still blocks a release before its end stamp.
   if (!whole_job) retire_if_ended(deadline);
@@ -91,10 +115,14 @@ void Task::judge(Instant deadline) noexcept {
 void Task::retire_if_ended(Instant time) noexcept {
   if (!has_job_ || end() == never || end() > time) return;
   has_job_ = false;
-  statistics_.response_time.add(end() - job_release_);
-  statistics_.cpu_time.add(cpu_time_);
-  if (spec_.lane != nullptr) statistics_.gpu_time.add(gpu_time_);
-  for (Step* step : job_steps_) step->retire();
+  context_.statistics.response_time.add(end() - job_release_);
+  context_.statistics.cpu_time.add(cpu_time_);
+  if (spec_.lane != nullptr) context_.statistics.gpu_time.add(gpu_time_);
+  context_.supervisor.job_ended(context_.index, end() - job_release_, flows_);
+  for (Step* step : job_steps_) {
+    if (step->failure() && step->failure()->kind == Fault::Kind::gpu_error) lane_failed_ = true;
+    step->retire();
+  }
 }
 
 }  // namespace takt::executive

@@ -10,12 +10,21 @@
 namespace takt::executive {
 
 /// A task's jobs under logical execution time. It has at most one job at a time.
-class Task {
+class Task final : private Checkpoints {
  public:
-  Task(const TaskSpec& spec, Duration overhead, std::deque<Channel>& channels, EventQueue& events);
+  /// What a task shares with its twin, and with the rest of the ECU.
+  struct Context {
+    std::size_t index;  ///< In the table.
+    Duration overhead;
+    TaskStatistics& statistics;
+    EventQueue& events;
+    supervision::Supervisor& supervisor;
+  };
+
+  Task(const TaskSpec& spec, std::deque<Channel>& channels, const Context& context);
 
   [[nodiscard]] const TaskSpec& spec() const noexcept { return spec_; }
-  [[nodiscard]] const TaskStatistics& statistics() const noexcept { return statistics_; }
+  [[nodiscard]] const TaskStatistics& statistics() const noexcept { return context_.statistics; }
 
   // The dispatcher's side.
 
@@ -25,7 +34,9 @@ class Task {
   void judge(Instant deadline) noexcept;
   /// Takes back the buffers of a job that had ended by `time`, and counts it.
   void retire_if_ended(Instant time) noexcept;
-  void count_demotion() noexcept { statistics_.demotions.increment(); }
+  void count_demotion() noexcept { context_.statistics.demotions.increment(); }
+  /// A CUDA call has failed, or the lane has not answered for many releases.
+  [[nodiscard]] bool lane_lost() const noexcept;
   /// A job was started and has not ended.
   [[nodiscard]] bool running() const noexcept { return has_job_ && end() == never; }
 
@@ -36,24 +47,27 @@ class Task {
   [[nodiscard]] Duration job_budget() const noexcept { return job_budget_; }
   /// The share of the budget that belongs to runnables without code.
   [[nodiscard]] Duration synthetic_load() const noexcept { return synthetic_load_; }
-  void execute() noexcept;
+  [[nodiscard]] Sabotage sabotage(const Injector& injector) const noexcept;
+  void execute(const Sabotage& sabotage) noexcept;
   /// Hands the job back to the dispatcher.
   void finish(Instant end, Duration cpu_time) noexcept;
 
  private:
   [[nodiscard]] Instant end() const noexcept { return end_.load(std::memory_order_acquire); }
   void prepare_job(Instant time) noexcept;
+  void reach(int number) noexcept override;
 
   const TaskSpec& spec_;
-  Duration overhead_;
-  EventQueue& events_;
+  Context context_;
   std::deque<Step> steps_;
-  TaskStatistics statistics_;
   std::vector<Step*> due_;                  ///< At the last release.
   std::optional<Fault::Kind> not_started_;  ///< Why the last release started no job.
   bool has_job_ = false;
+  bool lane_failed_ = false;
+  Duration lane_silence_{};
 
   std::vector<Step*> job_steps_;
+  std::vector<supervision::FlowCheck> flows_;
   Instant job_release_;
   Duration job_budget_{};
   Duration synthetic_load_{};

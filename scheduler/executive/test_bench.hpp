@@ -103,6 +103,18 @@ class Bench {
     return probe;
   }
 
+  /// A twin for the last task, with a probe of its own on the same channels.
+  Probe& add_twin() {
+    schedule.tasks.back().needs_gpu = true;
+    TaskSpec twin = schedule.tasks.back();
+    twin.needs_gpu = false;
+    twin.lane = nullptr;
+    twin.twin_of = schedule.tasks.size() - 1;
+    twin.runnables[0].instance = &probes_.emplace_back();
+    schedule.tasks.push_back(std::move(twin));
+    return probes_.back();
+  }
+
   /// Ends the set-up. The last probe's output leaves the ECU, into `sent`.
   Dispatcher& dispatcher() {
     if (dispatcher_) return *dispatcher_;
@@ -123,6 +135,8 @@ class Bench {
     return time_.emplace(dispatcher(), *injector_,
                          VirtualTime::Hooks{[this] { collect(); }, job_time});
   }
+
+  Injector& injector() { return *injector_; }
 
   /// Up to and including that instant.
   void run_through(Duration end) { time().run_before(Instant(end + 1ns)); }
@@ -157,6 +171,20 @@ inline std::ostream& operator<<(std::ostream& stream, const Bench::Sent& sent) {
 }
 
 using Outputs = std::vector<Bench::Sent>;
+
+/// A lane that fails or falls silent when told to.
+class FakeLane final : public TaskLane {
+ public:
+  Result<void*> allocate(Memory, std::size_t) override { return fail("no memory"); }
+  Result<Graph*> capture(const std::function<void(Stream)>&) override { return fail("no graph"); }
+  void attach_thread() noexcept override {}
+  Use take_use() noexcept override { return {.failed = failed}; }
+  [[nodiscard]] bool busy() const noexcept override { return silent; }
+  void fail_next_launch() noexcept override { failed = true; }
+
+  bool failed = false;
+  bool silent = false;
+};
 
 inline TaskSpec every(Duration period, Duration deadline, Duration budget = 100us,
                       int priority = 0) {

@@ -18,7 +18,7 @@ VirtualTime::VirtualTime(Dispatcher& dispatcher, const Injector& injector, Hooks
 
 void VirtualTime::run_before(Instant limit) {
   const RealTimeSection section;
-  while (now_ < limit) {
+  while (now_ < limit && !crashed_) {
     dispatcher_.advance(now_, *this);
     elapse(std::min({choose_running(), dispatcher_.next_instant(), limit}));
   }
@@ -28,15 +28,17 @@ void VirtualTime::stall_until(Instant limit) { now_ = std::max(now_, limit); }
 
 void VirtualTime::start_job(std::size_t task) noexcept {
   Task& released = dispatcher_.tasks()[task];
-  released.execute();
+  const Sabotage sabotage = released.sabotage(injector_);
+  crashed_ = crashed_ || sabotage.crash;
+  if (crashed_) return;
+  released.execute(sabotage);
   const Duration cpu_time = hooks_.job_time ? hooks_.job_time(released) : released.job_budget();
   jobs_[task] = {
       .active = true,
       .cpu_time = cpu_time,
       .cpu_left = cpu_time,
       .gpu_left = released.spec().gpu_budget,
-      .earliest_end =
-          injector_.earliest_end(task, released.job_release(), released.spec().deadline),
+      .earliest_end = sabotage.earliest_end,
   };
 }
 

@@ -28,6 +28,8 @@ class VirtualTime final : private Host {
   void run_before(Instant limit);
   /// Lets neither the dispatcher nor any job run until `limit`.
   void stall_until(Instant limit);
+  /// An injected crash has hit. Nothing runs from then on.
+  [[nodiscard]] bool crashed() const { return crashed_; }
 
  private:
   struct Job {
@@ -51,6 +53,7 @@ class VirtualTime final : private Host {
   const Injector& injector_;
   Hooks hooks_;
   Instant now_;
+  bool crashed_ = false;
   std::vector<Job> jobs_;
   std::vector<std::optional<std::size_t>> running_;  ///< Each core, then the GPU.
 };

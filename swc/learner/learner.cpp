@@ -28,7 +28,7 @@ void Learner::describe(Component<Learner>& c) {
   const auto cycles = c.input<Experience>("Experience").last(latched_cycles);
   const auto commands = c.input<Command>("Command").last(latched_commands);
   const auto actor = c.output<ActorWeights>("Actor");
-  c.runnable<&Learner::learn>("Learn").reads(cycles, commands).writes(actor).gpu();
+  c.runnable<&Learner::learn>("Learn").reads(cycles, commands).writes(actor).gpu().without_twin();
 }
 
 Result<> Learner::init(const Setup& setup) {

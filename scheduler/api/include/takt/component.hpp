@@ -110,9 +110,16 @@ class RunnableOptions {
     return *this;
   }
 
-  /// The runnable needs a lane, and has a CPU path for when `Setup::lane` is null.
+  /// The runnable needs a lane, and has a CPU path for when `Setup::lane` is null. If the GPU is
+  /// lost, a second object of the component, set up without a lane, takes over.
   RunnableOptions& gpu() {
     runnable_.gpu = true;
+    return *this;
+  }
+
+  /// If the GPU is lost, the task stops instead, unless another of its GPU runnables has a twin.
+  RunnableOptions& without_twin() {
+    runnable_.twin = false;
     return *this;
   }
 

@@ -51,6 +51,7 @@ struct ComponentType {
     std::vector<bool> required;       ///< For each input argument: it cannot be missing or stale.
     std::size_t results = 0;          ///< Outputs in the signature.
     bool gpu = false;
+    bool twin = true;  ///< It goes on along its CPU path when the GPU is lost.
     void (*run)(void* instance, const Tick&, const Latched* inputs,
                 void* const* outputs) noexcept = nullptr;
     /// `known` holds the newest sample of each input, then the last good one of each output.

@@ -7,6 +7,15 @@
 
 namespace takt {
 
+/// Where a job's checkpoints go.
+class Checkpoints {
+ public:
+  virtual void reach(int number) noexcept = 0;
+
+ protected:
+  ~Checkpoints() = default;
+};
+
 /// Tells a runnable which job it is part of. It is the only clock that a runnable has.
 struct Tick {
   Instant now;        ///< The release, at which the inputs were latched.
@@ -16,6 +25,12 @@ struct Tick {
   std::uint32_t skipped = 0;
   /// The last call's result was late or rejected, and nobody saw it.
   bool dropped = false;
+  Checkpoints* checkpoints = nullptr;
+
+  /// For logical supervision, under which the task table says which numbers may follow which.
+  void checkpoint(int number) const noexcept {
+    if (checkpoints != nullptr) checkpoints->reach(number);
+  }
 };
 
 /// Tells a fallback why it was called.

@@ -1,0 +1,200 @@
+#include <gtest/gtest.h>
+
+#include <string_view>
+
+#include "scheduler/supervision/supervisor.hpp"
+
+namespace takt::supervision {
+namespace {
+
+using namespace std::chrono_literals;
+using Alarms = std::vector<std::pair<Alarm, std::string>>;
+
+model::Supervision rules_with_tolerance(std::int64_t tolerance) {
+  return {.name = "Entity",
+          .cycle = 100ms,
+          .expected = 10,
+          .min_margin = 2,
+          .max_margin = 1,
+          .tolerance = tolerance,
+          .min_time = 1ms,
+          .max_time = 5ms};
+}
+
+/// One letter a cycle: correct (.), too few jobs (a), a deadline (d) or a logical (l) violation.
+/// Returns the status after each: OK, Failed or Expired.
+std::string statuses(std::int64_t tolerance, std::string_view cycles) {
+  const model::Supervision rules = rules_with_tolerance(tolerance);
+  Entity entity(rules);
+  std::string seen;
+  for (const char cycle : cycles) {
+    entity.job_ended(cycle == 'd' ? 6ms : 2ms, cycle != 'l');
+    for (int job = 1; job < (cycle == 'a' ? 3 : 10); ++job) entity.job_ended(2ms, true);
+    entity.evaluate();
+    seen += "OFE"[static_cast<int>(entity.status())];
+  }
+  return seen;
+}
+
+/// One letter a cycle: good (.), failed (x), or a reset (r). Returns the level after each.
+std::string levels(const model::Policy& policy, std::string_view cycles) {
+  PolicyMonitor monitor(policy);
+  std::string seen;
+  for (const char cycle : cycles) {
+    cycle == 'r' ? monitor.reset() : monitor.count(cycle == 'x');
+    seen += ".DS"[static_cast<int>(monitor.level())];
+  }
+  return seen;
+}
+
+class Supervised : public ::testing::Test {
+ protected:
+  enum : std::uint8_t { plain, with_policy, watched };
+
+  /// The reference cycle that ends at `end`.
+  bool cycle(Duration end, int jobs) {
+    for (int i = 0; i < jobs; ++i) supervisor.job_ended(watched, 2ms, flows);
+    return supervisor.advance(Instant(end));
+  }
+
+  Alarms alarms;
+  Supervisor supervisor{
+      {{"Plain", 10ms},
+       {"Strict", 10ms, 0ms, model::Policy{.window = 4, .degrade = 1, .stop = 3}},
+       {"Watched", 10ms, 5ms, std::nullopt, {rules_with_tolerance(1)}}},
+      2,
+      [this](Alarm alarm, const std::string& subject) { alarms.emplace_back(alarm, subject); }};
+  std::vector<FlowCheck> flows = supervisor.flow_checks(watched);
+};
+
+TEST(LocalStatus, FollowsEveryRowOfTheTable) {
+  EXPECT_EQ(statuses(2, ".."), "OO");
+  // From OK: a deadline or logical violation, or an alive violation with no tolerance.
+  EXPECT_EQ(statuses(2, ".d"), "OE");
+  EXPECT_EQ(statuses(2, ".l"), "OE");
+  EXPECT_EQ(statuses(0, ".a"), "OE");
+  // From OK: an alive violation with tolerance. From FAILED: one more while f < F.
+  EXPECT_EQ(statuses(2, "..aa"), "OOFF");
+  // From FAILED: correct cycles count down, one each.
+  EXPECT_EQ(statuses(2, "aa.."), "FFFO");
+  EXPECT_EQ(statuses(2, "aa.a."), "FFFFF");
+  // From FAILED: an alive violation at f = F, or a deadline or logical violation.
+  EXPECT_EQ(statuses(2, "aaa"), "FFE");
+  EXPECT_EQ(statuses(2, "ad"), "FE");
+  EXPECT_EQ(statuses(2, "al"), "FE");
+  // EXPIRED is for good.
+  EXPECT_EQ(statuses(1, "aa...a"), "FEEEEE");
+}
+
+TEST(LocalStatus, TheLimitsThemselvesAreAllowed) {
+  const model::Supervision rules = rules_with_tolerance(0);
+  const auto passes = [&](int jobs, Duration response) {
+    Entity entity(rules);
+    for (int job = 0; job < jobs; ++job) entity.job_ended(response, true);
+    entity.evaluate();
+    return entity.status() == Status::ok;
+  };
+  EXPECT_TRUE(passes(8, 1ms));
+  EXPECT_TRUE(passes(11, 5ms));
+  EXPECT_FALSE(passes(7, 2ms));
+  EXPECT_FALSE(passes(12, 2ms));
+  EXPECT_FALSE(passes(10, 1ms - 1ns));
+  EXPECT_FALSE(passes(10, 5ms + 1ns));
+}
+
+TEST(LocalStatus, WhatIsNotConfiguredIsNotChecked) {
+  const model::Supervision rules;
+  Entity entity(rules);
+  entity.job_ended(0ms, true);
+  entity.job_ended(1h, true);
+  entity.evaluate();
+  EXPECT_EQ(entity.status(), Status::ok);
+  FlowCheck flow(rules);
+  flow.reach(7);
+  EXPECT_TRUE(flow.finish());
+}
+
+TEST(LogicalSupervision, EachJobStartsAtAnInitialCheckpointAndFollowsTransitions) {
+  const model::Supervision rules{.initial = {0, 5}, .transitions = {{0, 1}, {1, 1}, {1, 2}}};
+  FlowCheck flow(rules);
+  const auto keeps_to_graph = [&](std::initializer_list<int> checkpoints) {
+    for (const int checkpoint : checkpoints) flow.reach(checkpoint);
+    return flow.finish();
+  };
+  EXPECT_TRUE(keeps_to_graph({0, 1, 1, 2}));
+  EXPECT_FALSE(keeps_to_graph({1, 2}));
+  EXPECT_TRUE(keeps_to_graph({5}));
+  EXPECT_FALSE(keeps_to_graph({0, 2}));
+  EXPECT_FALSE(keeps_to_graph({0, 1, 0}));
+}
+
+TEST(Policy, DegradesStopsAndRecovers) {
+  const model::Policy policy{.window = 5, .degrade = 2, .stop = 4, .recover = 3};
+  EXPECT_EQ(levels(policy, "x....x....x"), "...........");
+  EXPECT_EQ(levels(policy, "x...x....."), "....DDD...");
+  EXPECT_EQ(levels(policy, "xx..x...."), ".DDDDDD..");
+  EXPECT_EQ(levels(policy, "xx.xx.......rx."), ".DDDSSSSSSSS...");
+  EXPECT_EQ(levels(policy, "xxxxrxx"), ".DDS..D");
+  EXPECT_EQ(levels({.window = 2}, "xxxx"), "....");
+}
+
+TEST_F(Supervised, TheGlobalStatusStopsWhenTheExpiredCyclesRunOut) {
+  EXPECT_FALSE(cycle(105ms - 1ns, 0));
+  EXPECT_TRUE(cycle(105ms, 0));
+  EXPECT_EQ(supervisor.status(), Status::failed);
+  EXPECT_EQ(supervisor.health().level, Health::Level::degraded);
+  EXPECT_TRUE(cycle(205ms, 10));
+  EXPECT_EQ(supervisor.status(), Status::ok);
+
+  supervisor.job_still_runs(watched, 6ms);
+  cycle(305ms, 10);
+  EXPECT_EQ(supervisor.health().level, Health::Level::stop);
+  cycle(405ms, 10);
+  EXPECT_EQ(supervisor.status(), Status::expired);
+  EXPECT_FALSE(supervisor.stopped());
+  cycle(505ms, 10);
+  EXPECT_TRUE(supervisor.stopped());
+  supervisor.request_reset();
+  cycle(605ms, 10);
+  EXPECT_TRUE(supervisor.stopped());
+  EXPECT_EQ(supervisor.health().level, Health::Level::stop);
+  EXPECT_EQ(alarms, (Alarms{{Alarm::entity_failed, "Entity"},
+                            {Alarm::entity_expired, "Entity"},
+                            {Alarm::watchdog_stopped, "Entity"}}));
+}
+
+TEST_F(Supervised, APolicysStopLastsUntilAReset) {
+  for (int i = 0; i < 3; ++i) {
+    supervisor.cycle_ended(plain, true);
+    supervisor.cycle_ended(with_policy, true);
+  }
+  EXPECT_EQ(supervisor.progress(), 0U);
+  supervisor.cycle_ended(with_policy, false);
+  EXPECT_EQ(supervisor.progress(), 1U);
+  EXPECT_TRUE(supervisor.advance(Instant()));
+  EXPECT_EQ(supervisor.health().level, Health::Level::stop);
+  supervisor.request_reset();
+  EXPECT_TRUE(supervisor.advance(Instant()));
+  EXPECT_EQ(supervisor.health().level, Health::Level::ok);
+  EXPECT_EQ(alarms, (Alarms{{Alarm::policy_degrades, "Strict"}, {Alarm::policy_stops, "Strict"}}));
+}
+
+TEST_F(Supervised, AResetEndsARequestedStopButNotALostGpu) {
+  supervisor.request_reset();
+  EXPECT_TRUE(supervisor.advance(Instant()));
+  EXPECT_EQ(supervisor.health().resets, 1U);
+  EXPECT_FALSE(supervisor.advance(Instant()));
+
+  supervisor.lose_gpu(plain);
+  supervisor.lose_gpu(watched);
+  supervisor.request_stop();
+  supervisor.advance(Instant());
+  EXPECT_EQ(supervisor.health().level, Health::Level::stop);
+  supervisor.request_reset();
+  supervisor.advance(Instant());
+  EXPECT_EQ(supervisor.health().level, Health::Level::degraded);
+  EXPECT_EQ(alarms, (Alarms{{Alarm::gpu_lost, "Plain"}}));
+}
+
+}  // namespace
+}  // namespace takt::supervision

@@ -1,0 +1,96 @@
+#include "scheduler/supervision/supervisor.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace takt::supervision {
+
+Supervisor::Supervisor(std::vector<SupervisedTask> tasks, std::int64_t tolerance, Listener listener)
+    : tasks_(std::move(tasks)),
+      tolerance_(tolerance),
+      listener_(std::move(listener)),
+      states_(tasks_.size()) {
+  for (std::size_t i = 0; i < tasks_.size(); ++i) {
+    const SupervisedTask& task = tasks_[i];
+    if (task.policy) states_[i].policy.emplace(*task.policy);
+    for (const model::Supervision& rules : task.entities) {
+      const Duration cycle = rules.cycle.value_or(task.period);
+      states_[i].entities.push_back(
+          {Entity(rules), &rules.name, cycle, Instant(task.offset + cycle)});
+    }
+    if (task.policy || !task.entities.empty()) supervised_.push_back(&states_[i]);
+  }
+}
+
+std::vector<FlowCheck> Supervisor::flow_checks(std::size_t task) const {
+  const std::vector<model::Supervision>& entities = tasks_[task].entities;
+  return std::vector<FlowCheck>(entities.begin(), entities.end());
+}
+
+void Supervisor::job_ended(std::size_t task, Duration response,
+                           std::span<FlowCheck> flows) noexcept {
+  for (std::size_t i = 0; i < flows.size(); ++i) {
+    states_[task].entities[i].entity.job_ended(response, flows[i].finish());
+  }
+}
+
+void Supervisor::job_still_runs(std::size_t task, Duration since_release) noexcept {
+  for (Watched& watched : states_[task].entities) watched.entity.job_still_runs(since_release);
+}
+
+void Supervisor::cycle_ended(std::size_t task, bool failed) noexcept {
+  if (!failed) ++progress_;
+  std::optional<PolicyMonitor>& policy = states_[task].policy;
+  if (!policy) return;
+  const Health::Level before = policy->level();
+  policy->count(failed);
+  if (policy->level() <= before) return;
+  listener_(policy->level() == Health::Level::stop ? Alarm::policy_stops : Alarm::policy_degrades,
+            tasks_[task].name);
+}
+
+void Supervisor::lose_gpu(std::size_t task) noexcept {
+  if (!gpu_lost_.exchange(true)) listener_(Alarm::gpu_lost, tasks_[task].name);
+}
+
+void Supervisor::request_reset() noexcept {
+  stop_requested_ = false;
+  ++resets_requested_;
+}
+
+Status Supervisor::evaluate(Watched& watched, Instant now) noexcept {
+  for (; watched.cycle_end <= now; watched.cycle_end += watched.cycle) {
+    const Status before = watched.entity.status();
+    watched.entity.evaluate();
+    const bool expired = watched.entity.status() == Status::expired;
+    if (watched.entity.status() > before) {
+      listener_(expired ? Alarm::entity_expired : Alarm::entity_failed, *watched.name);
+    }
+    if (expired && watched.expired_cycles++ == tolerance_) {
+      listener_(Alarm::watchdog_stopped, *watched.name);
+    }
+  }
+  return watched.expired_cycles > tolerance_ ? Status::stopped : watched.entity.status();
+}
+
+bool Supervisor::advance(Instant now) noexcept {
+  using enum Health::Level;
+  const std::uint32_t resets = resets_requested_;
+  const bool reset = resets != resets_;
+  Health::Level level = stop_requested_ ? stop : gpu_lost_ ? degraded : ok;
+  Status status = Status::ok;
+  for (TaskState* task : supervised_) {
+    for (Watched& watched : task->entities) status = std::max(status, evaluate(watched, now));
+    if (!task->policy) continue;
+    if (reset) task->policy->reset();
+    level = std::max(level, task->policy->level());
+  }
+  constexpr std::array level_of_status = {ok, degraded, stop, stop};
+  level = std::max(level, level_of_status[static_cast<std::size_t>(status)]);
+
+  status_ = status;
+  resets_ = resets;
+  return level_.exchange(level) != level || reset;
+}
+
+}  // namespace takt::supervision

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "scheduler/supervision/policy.hpp"
+#include "scheduler/supervision/watchdog.hpp"
+
+namespace takt::supervision {
+
+/// A change for the worse.
+enum class Alarm : std::uint8_t {
+  policy_degrades,
+  policy_stops,
+  entity_failed,
+  entity_expired,
+  watchdog_stopped,
+  gpu_lost,
+};
+
+/// What the supervisor knows of a task.
+struct SupervisedTask {
+  std::string name;
+  Duration period{};
+  Duration offset{};
+  std::optional<model::Policy> policy;
+  std::vector<model::Supervision> entities;
+};
+
+/// Turns what the dispatcher sees of its tasks into the ECU's health. It reads no clock and, once
+/// constructed, allocates nothing.
+class Supervisor {
+ public:
+  /// Gets the name of the task or entity, which lives as long as the supervisor.
+  using Listener = std::function<void(Alarm, const std::string& subject)>;
+
+  /// `tolerance`: the cycles for which an entity may be expired before the global status stops.
+  Supervisor(std::vector<SupervisedTask> tasks, std::int64_t tolerance, Listener listener);
+
+  // The dispatcher's side.
+
+  /// One for each entity of the task, to be given back with each job.
+  [[nodiscard]] std::vector<FlowCheck> flow_checks(std::size_t task) const;
+  void job_ended(std::size_t task, Duration response, std::span<FlowCheck> flows) noexcept;
+  void job_still_runs(std::size_t task, Duration since_release) noexcept;
+  void cycle_ended(std::size_t task, bool failed) noexcept;
+  void lose_gpu(std::size_t task) noexcept;
+  /// Ends the reference cycles that are due and acts on requests. True if the health has changed.
+  bool advance(Instant now) noexcept;
+
+  // From any thread.
+
+  void request_stop() noexcept { stop_requested_ = true; }
+  /// Ends a stop that was requested or that a policy chose. An expired entity stays expired.
+  void request_reset() noexcept;
+  [[nodiscard]] Health health() const noexcept { return {level_, resets_}; }
+  [[nodiscard]] Status status() const noexcept { return status_; }
+  /// Final. A hardware watchdog must no longer be fed.
+  [[nodiscard]] bool stopped() const noexcept { return status_ == Status::stopped; }
+  [[nodiscard]] bool gpu_lost() const noexcept { return gpu_lost_; }
+  /// Grows with each cycle that a task ends with its own result.
+  [[nodiscard]] std::uint64_t progress() const noexcept { return progress_; }
+
+ private:
+  struct Watched {
+    Entity entity;
+    const std::string* name;
+    Duration cycle;
+    Instant cycle_end;
+    std::int64_t expired_cycles = 0;
+  };
+  struct TaskState {
+    std::optional<PolicyMonitor> policy;
+    std::vector<Watched> entities;
+  };
+
+  Status evaluate(Watched& watched, Instant now) noexcept;
+
+  std::vector<SupervisedTask> tasks_;
+  std::int64_t tolerance_;
+  Listener listener_;
+  std::vector<TaskState> states_;
+  std::vector<TaskState*> supervised_;  ///< Those with a policy or an entity.
+
+  std::atomic<bool> stop_requested_{false};
+  std::atomic<std::uint32_t> resets_requested_{0};
+  std::atomic<std::uint32_t> resets_{0};
+  std::atomic<Health::Level> level_{Health::Level::ok};
+  std::atomic<Status> status_{Status::ok};
+  std::atomic<bool> gpu_lost_{false};
+  std::atomic<std::uint64_t> progress_{0};
+};
+
+}  // namespace takt::supervision

@@ -1,0 +1,49 @@
+#include "scheduler/supervision/watchdog.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace takt::supervision {
+
+void FlowCheck::reach(std::int64_t checkpoint) noexcept {
+  const auto& initial = rules_->initial;
+  const auto& transitions = rules_->transitions;
+  if (initial.empty()) return;
+  const auto leads_here = [&](const model::Transition& transition) {
+    return transition.from == *last_ && transition.to == checkpoint;
+  };
+  const bool allowed = last_ ? std::any_of(transitions.begin(), transitions.end(), leads_here)
+                             : std::count(initial.begin(), initial.end(), checkpoint) > 0;
+  if (!allowed) strayed_ = true;
+  last_ = checkpoint;
+}
+
+bool FlowCheck::finish() noexcept {
+  last_.reset();
+  return !std::exchange(strayed_, false);
+}
+
+void Entity::job_ended(Duration response, bool kept_to_graph) noexcept {
+  ++jobs_;
+  job_still_runs(response);
+  if (!kept_to_graph || response < rules_->min_time.value_or(Duration::zero())) fatal_ = true;
+}
+
+void Entity::job_still_runs(Duration since_release) noexcept {
+  if (since_release > rules_->max_time.value_or(Duration::max())) fatal_ = true;
+}
+
+void Entity::evaluate() noexcept {
+  const std::int64_t surplus = std::exchange(jobs_, 0) - rules_->expected;
+  const bool alive =
+      !rules_->cycle || (surplus >= -rules_->min_margin && surplus <= rules_->max_margin);
+  if (status_ == Status::expired) return;
+  if (fatal_ || (!alive && failed_cycles_ == rules_->tolerance)) {
+    status_ = Status::expired;
+    return;
+  }
+  failed_cycles_ = std::max<std::int64_t>(failed_cycles_ + (alive ? -1 : 1), 0);
+  status_ = failed_cycles_ > 0 ? Status::failed : Status::ok;
+}
+
+}  // namespace takt::supervision
