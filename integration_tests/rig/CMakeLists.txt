@@ -1,2 +1,2 @@
-takt_library(rig SOURCES harness.cpp plant_process.cpp real_drive.cpp virtual_drive.cpp
+takt_library(rig SOURCES harness.cpp link.cpp link_faults.cpp plant_process.cpp real_drive.cpp virtual_drive.cpp
   PUBLIC takt::plant takt::runtime)

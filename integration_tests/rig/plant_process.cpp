@@ -10,78 +10,96 @@
 #include <cstring>
 #include <thread>
 
-#include "integration_tests/rig/harness.hpp"
-#include "platform/core/samples.hpp"
+#include "integration_tests/rig/link.hpp"
 #include "platform/core/thread.hpp"
 #include "platform/dds/participant.hpp"
+#include "platform/e2e/payload.hpp"
 
 namespace takt::rig {
 namespace {
 
-class DdsSensors final : public plant::Sensors {
+/// Carries the link's frames over DDS. On a topic without protection they travel as samples.
+class DdsTopics {
  public:
+  explicit DdsTopics(const LinkTopics& topics) : topics_(topics) {}
+
   Result<> connect(dds::Participant& participant) {
-    for (std::size_t i = 0; i < sensor_topics.size(); ++i) {
-      const PortType& type = *plant::sensor_ports().at(i).type;
-      const auto writer = participant.writer(sensor_topics.at(i), type);
+    constexpr int command_backlog = 64;
+    for (const LinkTopic& topic : std::span(topics_).first(sensor_topics.size())) {
+      const auto writer = participant.writer(topic.name, *topic.type, topic.e2e);
       if (!writer) return fail(writer.error());
-      topics_.push_back({*writer, std::vector<std::byte>(type.size)});
+      writers_.push_back(*writer);
+      if (!topic.e2e) sample_.resize(std::max(sample_.size(), topic.type->size));
     }
-    return {};
+    const LinkTopic& topic = topics_.back();
+    return participant.reader(topic.name, *topic.type, command_backlog, {}, topic.e2e)
+        .map([&](dds::Reader* reader) { commands_ = reader; });
   }
 
-  void* loan(plant::Port port) override { return topics_[static_cast<int>(port)].sample.data(); }
-  void send(plant::Port port) override {
-    topics_[static_cast<int>(port)].writer->write(loan(port));
+  void transmit(plant::Port port, e2e::Bytes frame) {
+    const LinkTopic& topic = topics_.at(static_cast<int>(port));
+    dds::Writer& writer = *writers_[static_cast<int>(port)];
+    if (topic.e2e) {
+      writer.write_frame(frame);
+    } else if (e2e::unpack(*topic.type, frame, sample_.data())) {
+      writer.write(sample_.data());
+    }
+  }
+
+  void pass_commands(PlantLink& link, Instant now) {
+    using Taken = dds::Reader::Taken;
+    const bool framed = topics_.back().e2e.has_value();
+    for (Taken taken = Taken::sample; taken != Taken::nothing;) {
+      e2e::Bytes frame;
+      swc::Command command;
+      taken = framed ? commands_->take_frame(frame) : commands_->take(&command);
+      if (taken == Taken::sample) link.hear(framed ? frame : packer_.protect(&command), now);
+    }
   }
 
  private:
-  struct Topic {
-    dds::Writer* writer;
-    std::vector<std::byte> sample;
-  };
-
-  std::vector<Topic> topics_;
+  const LinkTopics& topics_;
+  std::vector<dds::Writer*> writers_;
+  dds::Reader* commands_ = nullptr;
+  std::vector<std::byte> sample_;
+  e2e::Sender packer_{port_type<swc::Command>(), std::nullopt};
 };
 
-void simulate(plant::Plant& plant, DdsSensors& sensors, dds::Reader& commands, int reports) {
+void simulate(const plant::Plant& plant, PlantLink& link, DdsTopics& dds, int reports) {
   constexpr Duration report_period = std::chrono::milliseconds(50);
   const auto epoch = WallClock::now();
   for (Instant next_report; !plant.finished();) {
     const Instant now = plant.next_step();
     std::this_thread::sleep_until(epoch + now.time_since_epoch());
-    for (swc::Command command; commands.take(&command) == dds::Reader::Taken::sample;) {
-      if (find_implausible(port_type<swc::Command>(), &command) == nullptr)
-        plant.receive(command, now);
-    }
-    plant.step(sensors);
+    dds.pass_commands(link, now);
+    link.step([&](plant::Port port, e2e::Bytes frame) { dds.transmit(port, frame); });
     if (now < next_report && !plant.finished()) continue;
     next_report = now + report_period;
-    const plant::Outcome outcome = plant.outcome();
-    if (send(reports, &outcome, sizeof(outcome), MSG_NOSIGNAL) < 0) return;
+    const e2e::LinkReport commands = link.command_report();
+    const PlantNews news{plant.outcome(), commands.accepted, commands.faults};
+    if (send(reports, &news, sizeof(news), MSG_NOSIGNAL) < 0) return;
   }
 }
 
-Result<> run_plant(const plant::Scenario& scenario, int domain, int reports) {
+Result<> run_plant(const plant::Scenario& scenario, LinkTopics topics, int domain, int reports) {
   // Below the ECU's tasks, as if on another host, but above whatever else runs on this one.
   constexpr int priority = fifo_priority::highest_task / 2;
-  constexpr int command_backlog = 64;
+  for (LinkTopic& topic : topics) topic.used = true;  // Other programs may listen too.
   plant::Plant plant(scenario);
+  PlantLink link(scenario, topics, plant);
   set_own_priority(priority);
   const auto participant = dds::Participant::join(domain);
   if (!participant) return fail(participant.error());
-  DdsSensors sensors;
-  return sensors.connect(**participant)
-      .and_then([&] {
-        return (*participant)->reader(command_topic, port_type<swc::Command>(), command_backlog);
-      })
-      .map([&](dds::Reader* commands) { simulate(plant, sensors, *commands, reports); });
+  DdsTopics dds(topics);
+  return dds.connect(**participant).map([&] { simulate(plant, link, dds, reports); });
 }
 
 }  // namespace
 
 Result<std::unique_ptr<PlantProcess>> PlantProcess::start(const plant::Scenario& scenario,
-                                                          int domain) {
+                                                          const model::Table& table, int domain) {
+  const Result<LinkTopics> topics = link_topics(table);
+  if (!topics) return fail(topics.error());
   std::array<int, 2> ends{-1, -1};
   const bool paired = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) == 0;
   const pid_t id = paired ? fork() : -1;
@@ -97,7 +115,7 @@ Result<std::unique_ptr<PlantProcess>> PlantProcess::start(const plant::Scenario&
   prctl(PR_SET_NAME, "takt-plant");
   parents_end = Descriptor();
   if (char go = 0; read(childs_end.get(), &go, 1) != 1) _exit(0);
-  const Result<> ran = run_plant(scenario, domain, childs_end.get());
+  const Result<> ran = run_plant(scenario, *topics, domain, childs_end.get());
   if (!ran) fmt::print(stderr, "the plant: {}", ran.error().text());
   _exit(ran ? 0 : 1);
 }
@@ -113,8 +131,11 @@ void PlantProcess::begin() const { send(reports_.get(), "", 1, MSG_NOSIGNAL); }
 bool PlantProcess::update(Duration patience) {
   pollfd news{.fd = reports_.get(), .events = POLLIN, .revents = 0};
   if (poll(&news, 1, static_cast<int>(patience / std::chrono::milliseconds(1))) <= 0) return true;
-  return read(reports_.get(), &outcome_, sizeof(outcome_)) == sizeof(outcome_) &&
-         !outcome_.finished;
+  return read(reports_.get(), &news_, sizeof(news_)) == sizeof(news_) && !news_.outcome.finished;
+}
+
+e2e::LinkReport PlantProcess::command_report() const {
+  return {command_topic, news_.commands_accepted, news_.command_faults};
 }
 
 }  // namespace takt::rig

@@ -8,7 +8,7 @@ Result<Drive> drive_in_real_time(const plant::Scenario& scenario, const model::T
                                  const runtime::Registry& registry, const Options& options) {
   auto injections = injections_for(scenario, table);
   if (!injections) return fail(injections.error());
-  const auto process = PlantProcess::start(scenario, options.domain);
+  const auto process = PlantProcess::start(scenario, table, options.domain);
   if (!process) return fail(process.error());
   PlantProcess& plant = **process;
   const auto assembled = runtime::LiveEcu::assemble(table, registry,

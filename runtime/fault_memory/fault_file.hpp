@@ -12,6 +12,8 @@
 namespace takt::runtime {
 
 using CalendarTime = std::chrono::sys_time<std::chrono::nanoseconds>;
+/// Values by their names, which end in the unit.
+using Snapshot = std::vector<std::pair<std::string, double>>;
 
 /// One kind of fault at one source.
 struct FaultRecord {
@@ -21,14 +23,14 @@ struct FaultRecord {
   CalendarTime last;
   std::uint64_t count = 0;
   std::uint64_t episodes = 0;
-  std::vector<std::pair<std::string, double>> snapshot;  ///< From the start of the last episode.
+  Snapshot snapshot;  ///< From the start of the last episode.
 
   bool operator==(const FaultRecord&) const = default;
 };
 
 struct StoredFaults {
   std::vector<FaultRecord> records;  ///< The one that occurred last comes last.
-  std::uint64_t dropped = 0;         ///< Occurrences for which there was no room.
+  std::uint64_t dropped = 0;         ///< Occurrences in records that had to make room.
 
   bool operator==(const StoredFaults&) const = default;
 };

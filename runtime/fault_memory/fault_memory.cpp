@@ -16,11 +16,15 @@ namespace fs = std::filesystem;
 
 std::string cause_of(const Diagnostics& failure) { return failure.all().front().message; }
 
+void warn_unsaved(const fs::path& path, const Diagnostics& failure) {
+log::warning(fmt::format("new faults are not saved in {}: {}", path.string(), cause_of(failure)));
+}
+
+std::string cut_short(const std::string& name) { return name.substr(0, FaultMemory::max_name_length); }
+
 template <class T>
-auto find_fault(std::vector<T>& items, const FaultEvent& event) {
-  return std::find_if(items.begin(), items.end(), [&](const T& item) {
-    return item.kind == event.kind.view() && item.source == event.source.view();
-  });
+auto find_fault(std::vector<T>& items, const std::string& kind, const std::string& source) {
+  return std::find_if(items.begin(), items.end(), [&](const T& item) { return item.kind == kind && item.source == source; });
 }
 
 /// Moves the item to the back, so that the front has been unused for longest.
@@ -48,25 +52,11 @@ void sync_folder(const fs::path& folder) {
 
 }  // namespace
 
-FaultEvent& FaultEvent::with(std::string_view name, double value) noexcept {
-  auto* free = std::find_if(snapshot.begin(), snapshot.end(),
-                            [](const Value& slot) { return slot.name.view().empty(); });
-  if (free != snapshot.end()) *free = {name, value};
-  return *this;
-}
-
 std::unique_ptr<FaultMemory> FaultMemory::open(const fs::path& path) {
-  std::unique_ptr<FaultMemory> memory(new FaultMemory);
-  const auto warn = [&](const Diagnostics& failure) {
-    log::warning(fmt::format("faults are not saved in {}: {}", path.string(), cause_of(failure)));
-  };
-  if (!path.empty()) memory->attach(path).or_else(warn);
-  Thread::start("takt-faults", [self = memory.get()] {
-    self->keep_saving();
-  }).map([&](std::unique_ptr<Thread> thread) {
-      memory->saver_ = std::move(thread);
-    }).or_else(warn);
-  return memory;
+std::unique_ptr<FaultMemory> memory(new FaultMemory);
+if (path.empty()) return memory;
+if (const Result<> attached = memory->attach(path); !attached) warn_unsaved(path, attached.error());
+return memory;
 }
 
 Result<> FaultMemory::attach(const fs::path& given) {
@@ -85,12 +75,13 @@ Result<> FaultMemory::attach(const fs::path& given) {
   }
   remove_drafts(path);
   if (exists) {
-    const Result<> loaded =
-        read_fault_file(path)
-            .map([&](StoredFaults faults) { faults_ = std::move(faults); })
-            .or_else([&](const Diagnostics& cause) { return set_aside(path, cause); });
-    if (!loaded) return loaded;
-  }
+Result<StoredFaults> stored = read_fault_file(path);
+if (stored) {
+faults_ = std::move(*stored);
+} else if (Result<> kept = set_aside(path, stored.error()); !kept) {
+return kept;
+}
+}
   path_ = path;
   lock_ = std::move(lock);
   return {};
@@ -111,116 +102,71 @@ Result<> FaultMemory::set_aside(const fs::path& path, const Diagnostics& cause) 
 }
 
 FaultMemory::~FaultMemory() {
-  closing_.post();
-  if (saver_) saver_->join();
-}
-
-void FaultMemory::keep_saving() {
-  // A fault is saved soon, but one that goes on must not wear out the flash memory.
-  constexpr Duration poll = std::chrono::milliseconds(50);
-  constexpr Duration between_writes = std::chrono::seconds(1);
-  set_own_priority(0);
-  WallClock::time_point next_write;
-  bool failing = false;
-  for (bool closing = false; !closing;) {
-    closing = closing_.wait_until(WallClock::now() + poll);
-    if (!has_news() || (!closing && WallClock::now() < next_write)) continue;
-    next_write = WallClock::now() + between_writes;
-    const Result<> saved = save();
-    if (!saved && (!failing || closing)) {
-      log::warning(fmt::format("new faults are not saved in {}: {}", path_.string(),
-                               cause_of(saved.error())));
-    }
-    failing = !saved;
-  }
-}
-
-void FaultMemory::report(const FaultEvent& event) noexcept {
-  if (!waiting_.push(event)) overflow_.fetch_add(event.count, std::memory_order_relaxed);
-}
-
-bool FaultMemory::has_news() {
-  const std::lock_guard lock(state_mutex_);
-  take_waiting();
-  return unsaved_;
-}
-
-StoredFaults FaultMemory::contents() {
-  const std::lock_guard lock(state_mutex_);
-  take_waiting();
-  return faults_;
+if (const Result<> saved = save(); !saved) warn_unsaved(path_, saved.error());
 }
 
 Result<> FaultMemory::clear() {
-  {
-    const std::lock_guard lock(state_mutex_);
-    take_waiting();
-    episodes_.clear();
-    faults_ = {};
-    unsaved_ = true;
-  }
-  return save();
+episodes_.clear();
+faults_ = {};
+unsaved_ = true;
+// Removing the file also works on a full disk.
+Result<> saved = save();
+return saved || unlink(path_.c_str()) == 0 || errno == ENOENT ? Result<>() : saved;
 }
 
 Result<> FaultMemory::save() {
-  const std::lock_guard lock(file_mutex_);
-  if (!has_news()) return {};
-  unsaved_ = false;  // Before the copy is taken, so that no later change is missed.
-  if (path_.empty()) return {};
-  return write_fault_file(path_, contents())
-      .map([&] { sync_folder(path_.parent_path()); })
-      .or_else([&](const Diagnostics&) { unsaved_ = true; });
+if (!unsaved_ || path_.empty()) return {};
+return write_fault_file(path_, faults_).map([&] {
+sync_folder(path_.parent_path());
+unsaved_ = false;
+});
 }
 
-void FaultMemory::take_waiting() {
-  // Bounded, so that a flood of events cannot hold up whoever asks.
-  for (std::size_t taken = 0; taken < max_waiting && waiting_.front() != nullptr; ++taken) {
-    const FaultEvent& event = *waiting_.front();
-    Episode& episode = episode_of(event);
-    episode.last = event.time;
-    episode.count += event.count;
-    if (episode.count >= event.threshold) store(event, episode);
-    waiting_.pop();
-  }
-  if (const std::uint64_t lost = overflow_.exchange(0, std::memory_order_relaxed)) {
-    faults_.dropped += lost;
-    unsaved_ = true;
-  }
+void FaultMemory::save_if_due(WallClock::time_point now) {
+if (!unsaved_ || now < next_write_) return;
+next_write_ = now + between_writes;
+const Result<> saved = save();
+if (!saved && !failing_) warn_unsaved(path_, saved.error());
+failing_ = !saved;
+}
+
+void FaultMemory::report(const FaultEvent& event) {
+if (event.count == 0) return;
+Episode& episode = episode_of(event);
+episode.last = event.time;
+episode.count += event.count;
+if (episode.count >= event.threshold) store(episode, event.snapshot);
 }
 
 FaultMemory::Episode& FaultMemory::episode_of(const FaultEvent& event) {
-  const auto found = find_fault(episodes_, event);
-  if (found != episodes_.end()) {
-    // The calendar may be set back.
-    if (abs(event.time - found->last) <= episode_gap) return move_to_back(episodes_, found);
-    episodes_.erase(found);
-  }
-  if (episodes_.size() >= max_records) episodes_.erase(episodes_.begin());
-  return episodes_.emplace_back(Episode{.kind = std::string(event.kind.view()),
-                                        .source = std::string(event.source.view()),
-                                        .first = event.time});
+Episode fresh{cut_short(event.kind), cut_short(event.source), event.time};
+const auto found = find_fault(episodes_, fresh.kind, fresh.source);
+if (found != episodes_.end()) {
+// The calendar may be set back.
+if (abs(event.time - found->last) <= episode_gap) return move_to_back(episodes_, found);
+episodes_.erase(found);
+}
+if (episodes_.size() >= max_records) episodes_.erase(episodes_.begin());
+return episodes_.emplace_back(std::move(fresh));
 }
 
-void FaultMemory::store(const FaultEvent& event, Episode& episode) {
-  std::vector<FaultRecord>& records = faults_.records;
-  const auto found = find_fault(records, event);
-  FaultRecord& record =
-      found != records.end()
-          ? move_to_back(records, found)
-          : records.emplace_back(FaultRecord{episode.kind, episode.source, episode.first});
-  if (episode.stored == 0 || record.episodes == 0) {
-    ++record.episodes;
-    record.snapshot.clear();
-    for (const auto& [name, value] : event.snapshot) {
-      if (!name.view().empty()) record.snapshot.emplace_back(name.view(), value);
-    }
-  }
-  record.last = event.time;
-  record.count += episode.count - std::exchange(episode.stored, episode.count);
-  for (; records.size() > max_records; records.erase(records.begin())) {
-    faults_.dropped += records.front().count;
-  }
-  unsaved_ = true;
+void FaultMemory::store(Episode& episode, const Snapshot& snapshot) {
+std::vector<FaultRecord>& records = faults_.records;
+const auto found = find_fault(records, episode.kind, episode.source);
+FaultRecord& record = found != records.end() ? move_to_back(records, found) : records.emplace_back(FaultRecord{episode.kind, episode.source, episode.first});
+if (episode.stored == 0 || record.episodes == 0) {
+++record.episodes;
+record.snapshot.clear();
+for (const auto& [name, value] : snapshot) {
+if (record.snapshot.size() < max_snapshot_values) record.snapshot.emplace_back(cut_short(name), value);
+}
+}
+record.last = episode.last;
+record.count += episode.count - std::exchange(episode.stored, episode.count);
+for (; records.size() > max_records; records.erase(records.begin())) {
+faults_.dropped += records.front().count;
+}
+unsaved_ = true;
 }
 
 }  // namespace takt::runtime

@@ -113,6 +113,11 @@ struct OutsidePort {
   Location where;
   std::optional<e2e::Settings> e2e;
   std::vector<double> safe;  ///< An actuator's value once its contingency is over, as `Port::init`.
+
+  /// Equal for ports on one topic.
+  [[nodiscard]] std::string_view bare_topic() const {
+    return std::string_view(topic.empty() ? name : topic).substr(topic.starts_with('/') ? 1 : 0);
+  }
 };
 
 /// The part of a job that runs on a lane, while the task's thread sleeps.

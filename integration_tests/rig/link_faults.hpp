@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "integration_tests/plant/noise.hpp"
+#include "integration_tests/plant/scenario.hpp"
+#include "platform/e2e/endpoints.hpp"
+
+namespace takt::rig {
+
+/// What a scenario's message faults do to the frames of one port. It is seeded and reads no clock.
+class LinkFaults {
+ public:
+  using Deliver = std::function<void(e2e::Bytes)>;
+
+  LinkFaults(const plant::Scenario& scenario, plant::Port port,
+             const std::optional<e2e::Settings>& e2e);
+
+  /// Delivers what gets through at once. `time` is on the scenario's clock, and negative before it.
+  void carry(e2e::Bytes frame, Duration time, const Deliver& deliver);
+  /// Delivers the late frames that are due.
+  void catch_up(Duration time, const Deliver& deliver);
+
+ private:
+  using Frame = std::vector<std::byte>;
+
+  /// The fault of this kind that hits the present frame, or null.
+  const plant::Incident* hit(plant::Incident::Kind kind, Duration time);
+  /// False if nothing is left to send.
+  bool leave_sender(Frame& frame, Duration time);
+
+  std::vector<plant::Incident> faults_;
+  std::optional<e2e::Settings> e2e_;
+  plant::Noise noise_;
+  std::multimap<Duration, Frame> late_;
+  std::optional<Frame> overtaken_;  ///< It follows the next frame.
+  bool sender_dead_ = false;
+  std::uint32_t counter_base_ = 0;  ///< A restarted sender counts from zero again.
+};
+
+}  // namespace takt::rig
