@@ -4,6 +4,8 @@
 #include <takt/sample.hpp>
 
 #include "swc/arbiter/modes.hpp"
+#include "swc/arbiter/tracker.hpp"
+#include "swc/messages/actuation.hpp"
 #include "swc/messages/perception.hpp"
 #include "swc/messages/plan.hpp"
 #include "swc/messages/vehicle.hpp"
@@ -16,28 +18,34 @@ class Component;
 namespace takt::swc {
 
 /// Owns the mode, and makes the command from the controller's plan, the emergency check's request
-/// and its own path follower. Any input may be missing, and it still stops the car along the path.
+/// and its own path follower. With each goes the contingency that the guardian plays if it is the
+/// last. Any input may be missing, and it still stops the car along the path.
 class Arbiter {
  public:
   static void describe(Component<Arbiter>& c);
 
   Command decide(Tick tick, Sample<VehicleState> state, Sample<ReferencePath> path,
-                 Sample<Enable> enable, Sample<Plan> plan, Sample<BrakeRequest> brake) noexcept;
+                 Sample<Enable> enable, Sample<Plan> plan, Sample<BrakeRequest> brake,
+                 Sample<Health> health, Actuation& actuation) noexcept;
 
   /// The fallback. It repeats the last command for a moment, then coasts along the path, and in the
   /// end stops. It never brakes less than that command or than the emergency check asks.
   static Command stand_in(Fault fault, Sample<VehicleState> state, Sample<ReferencePath> path,
                           Sample<Enable> enable, Sample<Plan> plan, Sample<BrakeRequest> brake,
-                          Sample<Command> last) noexcept;
+                          Sample<Health> health, Sample<Command> last,
+                          Sample<Actuation> last_actuation, Actuation& actuation) noexcept;
 
  private:
-  void track_car(Sample<VehicleState> state, float elapsed_s) noexcept;
+  Findings observe(Tick tick, Sample<VehicleState> state, Sample<ReferencePath> path,
+                   Sample<Plan> plan, Sample<BrakeRequest> brake) noexcept;
   void track_request(Sample<BrakeRequest> brake, Instant now) noexcept;
   [[nodiscard]] bool on_path() const noexcept;
   /// The step of the plan that is due, or else a stop along the path.
   [[nodiscard]] PlanStep wish(Mode mode, Instant due) const noexcept;
   [[nodiscard]] Command limited(Mode mode, PlanStep wish, float elapsed_s) const noexcept;
+  void add_contingency(Tick tick, Actuation& actuation) noexcept;
 
+  bool brake_only_ = false;
   Modes::Thresholds thresholds_;
   float max_deviation_m_ = 2;
   float stop_deceleration_mps2_ = 4;
@@ -47,14 +55,16 @@ class Arbiter {
 
   Modes modes_;
   // The last usable value of each input.
-  VehicleState car_;
-  ReferencePath path_;
+  Tracker tracker_;
+  ReferencePath path_{};
   Instant path_time_ = never;
   Plan plan_;
   float emergency_mps2_ = 0;  ///< The deceleration demanded; zero: none.
   Instant throttle_from_;
 
   Command command_;
+  Actuation stop_;  ///< The contingency as last planned.
+  Instant stop_planned_;
   Instant last_deadline_;
   Instant last_published_;  ///< The deadline of the last job whose command went out.
 };

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <takt/component.hpp>
+
 #include "platform/testing/allocation_guard.hpp"
 
 namespace takt::swc {
@@ -35,20 +37,27 @@ class ArbiterTest : public ::testing::Test {
   Command run(Duration time) {
     for (const Instant end = now + time; now < end; now += 2ms) {
       if (plan.validity == Validity::valid) plan.value.start_ns = now.time_since_epoch().count();
+      if (!frozen) state.value.pose.x_m += 1e-6;
       last = arbiter.decide({.now = now, .deadline = now + 2ms, .period = 2ms}, state.at(now),
-                            path.at(now), enable.at(now), plan.at(now), brake.at(now));
+                            path.at(now), enable.at(now), plan.at(now), brake.at(now),
+                            health.at(now), actuation = {});
     }
     return last;
   }
 
-  [[nodiscard]] Command stand_in(Duration away) const {
+  Command stand_in(Duration away) {
     return Arbiter::stand_in({.now = now + away, .period = 2ms}, state.at(now), path.at(now),
-                             enable.at(now), plan.at(now), brake.at(now), {last, now});
+                             enable.at(now), plan.at(now), brake.at(now), health.at(now),
+                             {last, now}, {actuation, now}, stand_in_actuation = {});
   }
 
   Arbiter arbiter;
   Instant now{1s};
+  bool frozen = false;
   Command last;
+  Actuation actuation;
+  Actuation stand_in_actuation;
+  Feed<Health> health;
   Feed<VehicleState> state;
   Feed<ReferencePath> path;
   Feed<Enable> enable;
@@ -143,6 +152,96 @@ TEST_F(ArbiterTest, KeepsAStopThatItsFallbackBeganAndNoOther) {
   EXPECT_EQ(run(2ms).mode, Mode::normal);
   now += 402ms;
   EXPECT_EQ(run(2ms).mode, Mode::safe_stop);
+}
+
+TEST_F(ArbiterTest, StopsOnAFrozenState) {
+  run(1s);
+  frozen = true;
+  EXPECT_EQ(run(10ms).mode, Mode::degraded);
+  EXPECT_EQ(run(400ms).mode, Mode::safe_stop);
+}
+
+TEST_F(ArbiterTest, FollowsSupervisionAndDrivesOnAfterAResetOnlyIfItCan) {
+  run(1s);
+  health.value.level = Health::Level::degraded;
+  EXPECT_EQ(run(5s).mode, Mode::degraded);
+  EXPECT_EQ(last.accel_mps2, 1);
+  health.value.level = Health::Level::stop;
+  EXPECT_EQ(stand_in(2ms).mode, Mode::safe_stop);
+  EXPECT_EQ(run(2ms).mode, Mode::safe_stop);
+
+  health.value = {.resets = 1};
+  plan.validity = Validity::fallback;
+  EXPECT_EQ(run(2ms).mode, Mode::safe_stop);
+  plan.validity = Validity::valid;
+  EXPECT_EQ(run(1s).mode, Mode::safe_stop);
+  health.value.resets = 2;
+  EXPECT_EQ(run(2ms).mode, Mode::normal);
+}
+
+TEST_F(ArbiterTest, YieldsToTheDriverUntilSwitchedOnAgain) {
+  const auto switch_on_again = [&] {
+    enable.value = {};
+    run(2ms);
+    enable.value.enabled = true;
+    return run(1s).mode;
+  };
+  run(1s);
+  enable.value.driver_override = true;
+  EXPECT_EQ(stand_in(2ms).mode, Mode::standby);
+  EXPECT_EQ(run(2ms).mode, Mode::standby);
+  EXPECT_TRUE(actuation.contingency.empty());
+  enable.value.driver_override = false;
+  EXPECT_EQ(run(1s).mode, Mode::standby);
+  EXPECT_EQ(switch_on_again(), Mode::normal);
+
+  now += 1s;
+  EXPECT_EQ(run(2ms).mode, Mode::safe_stop);
+  enable.value.driver_override = true;
+  EXPECT_EQ(run(2ms).mode, Mode::standby);
+  EXPECT_EQ(switch_on_again(), Mode::standby);
+}
+
+void expect_a_full_stop(const Actuation& actuation, float speed_mps) {
+  float shed_mps = 0;
+  for (const Command& step : actuation.contingency) {
+    EXPECT_LE(step.accel_mps2, std::min(actuation.command.accel_mps2, -4.0F));
+    EXPECT_EQ(step.mode, Mode::safe_stop);
+    shed_mps -= step.accel_mps2 * actuation.step_s;
+  }
+  EXPECT_GT(shed_mps, speed_mps + 1);
+}
+
+TEST_F(ArbiterTest, EveryCommandComesWithAStopThatBrakesNoLess) {
+  for (const float speed_mps : {0.0F, 10.0F, 70.0F}) {
+    state.value.speed_mps = speed_mps;
+    for (const float deceleration_mps2 : {0.0F, 4.2F, 10.0F}) {
+      run(100ms);
+      brake.value = {.watching = true, .brake = true, .deceleration_mps2 = deceleration_mps2};
+      for (const Duration away : {2ms, 100ms}) {
+        stand_in(away);
+        expect_a_full_stop(stand_in_actuation, speed_mps);
+      }
+      run(2ms);
+      expect_a_full_stop(actuation, speed_mps);
+    }
+  }
+}
+
+TEST_F(ArbiterTest, BrakeOnlyNeedsNoPlanOrPathAndNeverSteers) {
+  for (const auto& parameter : component_type<Arbiter>("Arbiter").parameters) {
+    if (parameter.name == "BrakeOnly") *std::get<bool*>(parameter.target(&arbiter)) = true;
+  }
+  state.value.steering_rad = 0.1F;
+  plan.validity = Validity::missing;
+  EXPECT_EQ(run(1s).mode, Mode::normal);
+  EXPECT_EQ(last.accel_mps2, 0);
+  brake.validity = Validity::stale;
+  EXPECT_EQ(run(1s).accel_mps2, -4);
+  for (const Command& command : {last, actuation.contingency[3], stand_in(1s)}) {
+    EXPECT_TRUE(command.brake_only);
+    EXPECT_EQ(command.steering_rad, 0);
+  }
 }
 
 TEST_F(ArbiterTest, DoesNotAllocate) {

@@ -1,14 +1,22 @@
 #pragma once
 
-#include <optional>
-
+#include "swc/arbiter/car_model.hpp"
+#include "swc/messages/actuation.hpp"
 #include "swc/messages/vehicle.hpp"
 
+/// The arbiter's own path follower, by pure pursuit. It has no state, so a fallback can use it.
 namespace takt::swc {
 
-/// Pure pursuit: the steering angle that takes the centre of gravity on an arc to a point ahead on
-/// the path. It has no state, so a fallback can use it. Nothing if the path is empty or the car
-/// stands.
-std::optional<float> pursue(const ReferencePath& path, const VehicleState& car) noexcept;
+/// The steering angle that takes the centre of gravity on an arc to a point ahead on the path.
+/// `held_rad` if the path is empty or the car stands.
+float pursue(const ReferencePath& path, const CarModel& car, float held_rad) noexcept;
+
+/// Writes the contingency that follows `actuation.command`: the follower's stop, driven on the
+/// model from `car`. It brakes at `deceleration_mps2`, or as the command does if that is harder.
+void plan_stop(const ReferencePath& path, CarModel car, float deceleration_mps2,
+               Actuation& actuation) noexcept;
+
+/// Gives a contingency that was planned a moment ago to `actuation.command`, braking no less.
+void reuse_stop(const Actuation& planned, Actuation& actuation) noexcept;
 
 }  // namespace takt::swc

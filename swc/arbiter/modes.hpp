@@ -1,6 +1,8 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
+#include <takt/safety.hpp>
 #include <takt/time.hpp>
 
 #include "swc/messages/vehicle.hpp"
@@ -8,8 +10,9 @@
 namespace takt::swc {
 
 /// What the arbiter finds in one cycle.
-struct Health {
-  bool enabled = false;
+struct Findings {
+  Enable driver;
+  Health health;
   bool sensing = false;   ///< State and path are fresh, and the emergency check is watching.
   bool planning = false;  ///< The controller's latest job gave a plan.
   bool on_path = true;
@@ -26,10 +29,16 @@ class Modes {
     Duration recovery = std::chrono::milliseconds(100);
   };
 
-  Mode update(Instant now, const Health& health, const Thresholds& thresholds) noexcept;
+  Mode update(Instant now, const Findings& found, const Thresholds& thresholds) noexcept;
 
  private:
+  [[nodiscard]] Mode next(Instant now, const Findings& found,
+                          const Thresholds& thresholds) noexcept;
+
   Mode mode_ = Mode::standby;
+  bool stopped_ = false;     ///< Since `safe_stop` began and until a reset, through any override.
+  bool overridden_ = false;  ///< Since an override and until the driver has switched off.
+  std::uint32_t resets_ = 0;
   Instant last_sensing_;
   Instant last_planning_;
   Instant last_trouble_;

@@ -81,11 +81,13 @@ double arc_length_m(const PathPoint& from, const PathPoint& to) noexcept {
 std::optional<PathCursor> PathCursor::nearest(const ReferencePath& path,
                                               const Pose& pose) noexcept {
   if (path.points.empty()) return std::nullopt;
-  PathCursor cursor(path, nearest_chord(path, pose));
-  for (int refinement = 0; refinement < 2; ++refinement) {
-    cursor.advance(relative_to(cursor.point().pose, pose).x_m);
-  }
-  return cursor;
+  return PathCursor(path, nearest_chord(path, pose)).slide_to(pose);
+}
+
+PathCursor& PathCursor::slide_to(const Pose& pose) noexcept {
+  for (int refinement = 0; refinement < 2; ++refinement)
+    advance(relative_to(point().pose, pose).x_m);
+  return *this;
 }
 
 PathCursor& PathCursor::advance(double distance_m) noexcept {

@@ -43,6 +43,9 @@ class PathCursor {
   /// Moves by an arc length, backwards if negative, in a time that grows with the points passed.
   PathCursor& advance(double distance_m) noexcept;
 
+  /// Projects a position that is within a few metres, without a search.
+  PathCursor& slide_to(const Pose& pose) noexcept;
+
   /// The path goes on straight beyond both ends. Past its last point the speed is zero.
   [[nodiscard]] PathPoint point() const noexcept;
 

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "swc/messages/plan.hpp"
+#include "swc/messages/vehicle.hpp"
+
+namespace takt::swc {
+
+/// The nominal car as a dynamic single-track model, for driving blind. A stop steered by the
+/// path's curvature alone ends metres off, because braking shifts the load and with it the slip.
+class CarModel {
+ public:
+  CarModel() = default;
+  /// `pedal_mps2` is the latest demand. The wheels stand `offset_rad` beyond the measured angle.
+  CarModel(const VehicleState& measured, float pedal_mps2, float offset_rad) noexcept;
+
+  /// Stable for any step, and accurate up to some tens of milliseconds.
+  void step(const PlanStep& demand, double time_s) noexcept;
+
+  /// Takes speed and steering from the sensors, and predicts only the turning that they cause.
+  void shadow(const VehicleState& measured, float offset_rad, double time_s) noexcept;
+
+  [[nodiscard]] const VehicleState& state() const noexcept { return state_; }
+  [[nodiscard]] float offset_rad() const noexcept { return offset_rad_; }
+
+ private:
+  void move_actuators(const PlanStep& demand, double time_s) noexcept;
+  void turn(double time_s) noexcept;
+
+  VehicleState state_;
+  double sideways_mps_ = 0;
+  double pedal_mps2_ = 0;  ///< The demand after a lag that stands for the pedals' dead time.
+  float offset_rad_ = 0;
+};
+
+}  // namespace takt::swc
