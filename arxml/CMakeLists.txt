@@ -1,7 +1,7 @@
 find_package(pugixml REQUIRED)
 
 takt_library(arxml
-  SOURCES xml_file.cpp corpus.cpp node.cpp values.cpp reader.cpp read_component.cpp read_compositions.cpp
+  SOURCES xml_file.cpp corpus.cpp node.cpp safety_settings.cpp values.cpp reader.cpp read_component.cpp read_compositions.cpp
           check_compositions.cpp read_tasks.cpp read_timing.cpp read_types.cpp
           output.cpp writer.cpp write_configuration.cpp write_types.cpp
   PUBLIC takt::model PRIVATE pugixml::pugixml)

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "arxml/reading.hpp"
+#include "arxml/safety_settings.hpp"
 #include "arxml/values.hpp"
 #include "platform/core/names.hpp"
 
@@ -183,11 +184,14 @@ class Flattener {
   void read_outside_ports(const Node& root) {
     for (const Node& port : root.members()) {
       if (!port.tag().ends_with("-PORT-PROTOTYPE") || !is_data_port(port)) continue;
-      const Settings settings(port, {"topic", "actuator"});
+      const Settings settings(port, {"topic", "actuator", "safe", "e2e"});
       const bool is_input = port.tag().starts_with("R-");
-      add_outside_port({port.name(), is_input ? model::Direction::input : model::Direction::output,
-                        std::string(settings["topic"].text()),
-                        !is_input && settings["actuator"].boolean() == true, port.where()});
+      model::OutsidePort outside{port.name(),
+                                 is_input ? model::Direction::input : model::Direction::output,
+                                 std::string(settings["topic"].text()),
+                                 !is_input && settings["actuator"].boolean() == true, port.where()};
+      read_port_safety(settings, outside);
+      add_outside_port(outside);
     }
   }
 

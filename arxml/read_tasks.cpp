@@ -7,6 +7,7 @@
 
 #include "arxml/reading.hpp"
 #include "arxml/rhythm.hpp"
+#include "arxml/safety_settings.hpp"
 #include "arxml/values.hpp"
 #include "platform/core/units.hpp"
 #include "scheduler/model/name_index.hpp"
@@ -76,8 +77,8 @@ class TaskReader {
   }
 
   void read_task(const Node& node) {
-    const Settings settings(
-        node, {"deadline", "lane", "gpu_budget", "gpu_block", "gpu_slices", "twin_budget"});
+    const Settings settings(node, {"deadline", "lane", "gpu_budget", "gpu_block", "gpu_slices",
+                                   "twin_budget", "policy"});
     note_variation(node);
     tasks_.emplace(node.id(), drafts_.size());
     drafts_.push_back({drafts_.size()});
@@ -86,6 +87,7 @@ class TaskReader {
     task.where = node.where();
     task.priority = value(node, "OsTaskPriority").integer(-max_count, max_count);
     task.deadline = settings["deadline"].duration();
+    read_policy(settings, task);
     for (const Node& protection : containers(node, "OsTaskTimingProtection")) {
       task.budget = value(protection, "OsTaskExecutionBudget").seconds();
     }

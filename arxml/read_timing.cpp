@@ -248,8 +248,34 @@ void read_mode(const Node& mode, const std::map<Node::Id, model::Supervision*>& 
         count(status, "WdgMFailedAliveSupervisionRefCycleTol", 0);
   }
   for (const Node& graph : containers(mode, "WdgMExternalLogicalSupervision")) {
-    graph.warning("logical supervision is not supported");
+    graph.warning("logical supervision across entities is not supported");
   }
+}
+
+void read_transitions(const Node& node, model::Supervision& entity) {
+  bool resolved = true;
+  const auto checkpoint = [&](const Node& reference) {
+    const auto id = value(reference.target(), "WdgMCheckpointId").integer(0, model::max_checkpoint);
+    resolved = resolved && id;
+    return id.value_or(0);
+  };
+  for (const Node& initial : values(node, "WdgMInternalCheckpointInitialRef"))
+    entity.initial.push_back(checkpoint(initial));
+  for (const Node& step : containers(node, "WdgMInternalTransition")) {
+    entity.transitions.push_back({checkpoint(value(step, "WdgMInternalTransitionSourceRef")),
+                                  checkpoint(value(step, "WdgMInternalTransitionDestRef"))});
+  }
+  // After a final checkpoint the graph starts again. Files have both spellings.
+  for (const char* key : {"WdgMInternalCheckpointFinalRef", "WdgMInternallCheckpointFinalRef"}) {
+    for (const Node& last : values(node, key)) {
+      for (const std::int64_t first : entity.initial)
+        entity.transitions.push_back({checkpoint(last), first});
+    }
+  }
+  if (resolved && (entity.transitions.empty() || !entity.initial.empty())) return;
+  node.warning("its logical supervision lacks an initial checkpoint or an id, and is left out");
+  entity.initial.clear();
+  entity.transitions.clear();
 }
 
 }  // namespace
@@ -291,9 +317,7 @@ void read_supervision(Reading& reading) {
                                     .task = std::string(Settings(node, {"task"})["task"].text()),
                                     .where = node.where()};
     entities.emplace(node.id(), &reading.table.supervision[i]);
-    if (!containers(node, "WdgMInternalTransition").empty()) {
-      node.warning("logical supervision is not supported");
-    }
+    read_transitions(node, reading.table.supervision[i]);
   }
   for (const Node& config_set : config_sets) {
     const std::vector<Node> modes = containers(config_set, "WdgMMode");
@@ -301,6 +325,8 @@ void read_supervision(Reading& reading) {
     for (const Node& mode : modes) {
       if (mode == (initial ? initial : modes.front())) {
         read_mode(mode, entities);
+        reading.table.supervision_tolerance =
+            value(mode, "WdgMExpiredSupervisionCycleTol").integer(0, max_count).value_or(0);
       } else {
         mode.warning("only the watchdog manager's initial mode is read");
       }

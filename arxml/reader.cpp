@@ -6,6 +6,7 @@
 #include <set>
 
 #include "arxml/reading.hpp"
+#include "arxml/safety_settings.hpp"
 #include "arxml/values.hpp"
 #include "platform/core/names.hpp"
 
@@ -85,10 +86,11 @@ void read_lanes(const Settings& settings, std::vector<model::Lane>& lanes) {
 }
 
 void read_system_settings(Reading& reading, const Node& system) {
-  const Settings settings(system, {"format", "overhead", "lane"});
+  const Settings settings(system, {"format", "overhead", "lane", "guardian"});
   if (reading.table.where.file.empty()) reading.table.where = system.where();
   reading.table.overhead = settings["overhead"].duration().value_or(reading.table.overhead);
   read_lanes(settings, reading.table.lanes);
+  read_guardian(settings, reading.table.guardian);
   if (!settings["format"].integer(1, 1)) return;
   // In a file that takt wrote, the records that no port uses belong to the table too.
   const Node records = reading.corpus.find(system.owner().owner().path() + "/Types");

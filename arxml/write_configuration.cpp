@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "arxml/rhythm.hpp"
+#include "arxml/safety_settings.hpp"
 #include "arxml/writing.hpp"
 
 namespace takt::arxml {
@@ -110,7 +111,7 @@ class ConfigurationWriter {
       if (has_alarm) write_alarm(task, tasks[i]);
       write_mappings(task, tasks[i], has_alarm);
     }
-    if (!table_.supervision.empty()) write_watchdog();
+    if (!table_.supervision.empty() || table_.supervision_tolerance > 0) write_watchdog();
   }
 
  private:
@@ -131,6 +132,7 @@ class ConfigurationWriter {
       element.setting("gpu_block", gpu->block).setting("twin_budget", gpu->twin_budget);
       element.setting("gpu_slices", gpu->slices ? std::to_string(*gpu->slices) : "");
     }
+    write_policy(element, task);
     container.integer("OsTaskActivation", 1).integer("OsTaskPriority", task.priority);
     container.word("OsTaskSchedule", "FULL");
     if (task.budget) {
@@ -215,6 +217,25 @@ class ConfigurationWriter {
     }
   }
 
+  static void write_transitions(const model::Supervision& entity, const Container& container,
+                                std::map<std::int64_t, Container> checkpoints) {
+    const auto checkpoint = [&](std::int64_t id) {
+      Container& known = checkpoints[id];
+      if (!known.element()) {
+        known = container.add("WdgMCheckpoint", "Checkpoint" + std::to_string(id));
+        known.integer("WdgMCheckpointId", id);
+      }
+      return known;
+    };
+    for (const std::int64_t id : entity.initial)
+      container.refer("WdgMInternalCheckpointInitialRef", checkpoint(id));
+    for (const auto& [from, to] : entity.transitions) {
+      container.add("WdgMInternalTransition")
+          .refer("WdgMInternalTransitionSourceRef", checkpoint(from))
+          .refer("WdgMInternalTransitionDestRef", checkpoint(to));
+    }
+  }
+
   void write_watchdog() {
     const Container module = add_module("WdgM");
     const Container general = module.add("WdgMGeneral");
@@ -224,12 +245,14 @@ class ConfigurationWriter {
       cycle_ns = std::gcd(cycle_ns, entity.cycle.value_or(Duration::zero()).count());
     }
     if (cycle_ns > 0) mode.seconds("WdgMSupervisionCycle", Duration(cycle_ns));
+    mode.integer("WdgMExpiredSupervisionCycleTol", table_.supervision_tolerance);
     for (const model::Supervision& entity : table_.supervision) {
       const Container container = general.add("WdgMSupervisedEntity", entity.name, true);
       container.element().setting("task", entity.task);
       const Container start =
           container.add("WdgMCheckpoint", "Start").integer("WdgMCheckpointId", 0);
       const Container end = container.add("WdgMCheckpoint", "End").integer("WdgMCheckpointId", 1);
+      write_transitions(entity, container, {{0, start}, {1, end}});
       mode.add("WdgMAliveSupervision", entity.name + "_Alive")
           .integer("WdgMExpectedAliveIndications", entity.expected)
           .integer("WdgMMinMargin", entity.min_margin)

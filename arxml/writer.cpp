@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "arxml/safety_settings.hpp"
 #include "arxml/writing.hpp"
 #include "platform/core/names.hpp"
 #include "platform/core/units.hpp"
@@ -213,6 +214,7 @@ class Writer {
       Element& element = outside_ports_[port.name];
       element = write_port(composition, {port.name, port.direction, port_types_[port.name]});
       element.setting("topic", port.topic).setting("actuator", port.actuator ? "true" : "");
+      write_port_safety(element, port);
     }
     for (const auto& connection : table_.connections) write_connector(composition, connection);
     return composition;
@@ -258,6 +260,7 @@ class Writer {
       const Element group = system.settings().add("SDG").attribute("GID", "lane");
       group.entry("name", lane.name).entry("priority", std::to_string(lane.priority));
     }
+    write_guardian(system, table_.guardian);
     system.add("FIBEX-ELEMENTS")
         .add("FIBEX-ELEMENT-REF-CONDITIONAL")
         .reference("FIBEX-ELEMENT-REF", ecu);

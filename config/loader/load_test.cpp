@@ -117,6 +117,37 @@ TEST(Loader, NamesThePlaceAndTheCauseOfEachFault) {
   }
 }
 
+TEST(Loader, RefusesSafetySettingsThatCannotWork) {
+  for (const auto& [overlay, message] : std::vector<std::pair<const char*, const char*>>{
+           {"inputs: [{name: I, e2e: {profile: 6, data_id: 1}}]", "inputs[0].e2e.profile"},
+           {"inputs: [{name: I, e2e: {profile: 4}}]", "data_id: this key is required"},
+           {"inputs: [{name: I, e2e: true}]", "inputs[0].e2e"},
+           {"inputs: [{name: I, e2e: }]", "expected a profile and a data_id"},
+           {"inputs: [{name: I, e2e: {profile: 5, data_id: 0x10000}}]",
+            "data_id 65536 is too large"},
+           {"inputs: [{name: I, e2e: {profile: 5, data_id: 1, max_delta: 128}}]",
+            "which takes 127"},
+           {"inputs: [I, {name: J, topic: /I, e2e: {profile: 4, data_id: 1}}]", "shares its topic"},
+           {"outputs: [{name: O, safe: [0]}]", "only an actuator has a safe value"},
+           {"tasks: [{name: Fast, policy: {window: 5, stop: 6}}]", "never holds so many"},
+           {"supervision: [{name: S, transitions: [[0, 1]]}]", "need an `initial` checkpoint"},
+           {"supervision: [{name: S, initial: 0, transitions: [0, 1]}]", "a pair of checkpoints"},
+           {"guardian: {timeout: 0ms}", "must be longer than zero"},
+           {"guardian: {restart: 1}", "did you mean 'restarts'?"},
+       }) {
+    EXPECT_TRUE(contains(to_run(least, overlay).errors, message));
+  }
+}
+
+TEST(Loader, AnOverlayChangesOrRemovesProtection) {
+  const std::string base = least + "inputs: [{name: I, e2e: {profile: 4, data_id: 1}}]";
+  EXPECT_TRUE(contains(to_run(base, "inputs: [{name: I, e2e: {timeout: 1s}}]").yaml,
+                       "{name: I, e2e: {profile: 4, data_id: 0x1, timeout: 1s}}"));
+  EXPECT_TRUE(contains(to_run(base, "inputs: [{name: I, e2e: false}]").yaml, "{name: I}"));
+  EXPECT_TRUE(contains(to_run(base, "inputs: [{name: J, e2e: {profile: 7, data_id: 1}}]").warnings,
+                       "cannot tell their senders apart"));
+}
+
 TEST(Loader, ReportsAllErrorsAtOnce) {
   const Trial trial = to_run(edited(edited(least, "300us", "300"), "[Slow,", "[Slw,"));
   EXPECT_TRUE(contains(trial.errors, "a.yaml:4: error"));

@@ -125,12 +125,14 @@ void read_type(const Value& entry, DataType& type) {
            "type", read_field);
 }
 
+void set_numbers(std::vector<double>& numbers, const Value& list) {
+  if (list.present()) numbers.clear();
+  for (const Value& number : one_or_more(list)) numbers.push_back(number.number().value_or(0));
+}
+
 void read_port(const Value& entry, Port& port) {
   set(port.type, entry["type"].text());
-  if (entry["init"].present()) port.init.clear();
-  for (const Value& number : one_or_more(entry["init"])) {
-    port.init.push_back(number.number().value_or(0));
-  }
+  set_numbers(port.init, entry["init"]);
 }
 
 void read_input(const Value& entry, Port& port) {
@@ -189,17 +191,40 @@ void read_component(const Value& entry, Component& component) {
            nullptr, read_runnable);
 }
 
+void read_e2e(const Value& value, std::optional<e2e::Settings>& settings) {
+  if (value.is(Kind::scalar) && parse_boolean(value.text().value_or("")) == false)
+    return settings.reset();
+  if (!value.keys({"profile", "data_id", "max_delta", "timeout"}).is(Kind::map)) {
+    if (value.is(Kind::null)) value.error("expected a profile and a data_id, or `false`");
+    return;
+  }
+  if (!settings) {
+    value["profile"].required();
+    value["data_id"].required();
+    settings.emplace();
+  }
+  if (const auto index = value["profile"].choice({"4", "5", "7"})) {
+    settings->profile = std::array{e2e::Profile::p4, e2e::Profile::p5, e2e::Profile::p7}[*index];
+  }
+  set(settings->data_id, value["data_id"].integer(0, max_count));
+  set(settings->max_delta, value["max_delta"].integer(1, max_count));
+  set(settings->timeout, positive_duration(value["timeout"]));
+}
+
 void read_outside_ports(const Value& root, std::vector<OutsidePort>& ports) {
-  lay_over(ports, root["inputs"], {"name", "topic"}, nullptr,
+  lay_over(ports, root["inputs"], {"name", "topic", "e2e"}, nullptr,
            [](const Value& entry, OutsidePort& port) {
              port.direction = Direction::input;
              set(port.topic, entry["topic"].text());
+             read_e2e(entry["e2e"], port.e2e);
            });
-  lay_over(ports, root["outputs"], {"name", "topic", "actuator"}, nullptr,
+  lay_over(ports, root["outputs"], {"name", "topic", "actuator", "safe", "e2e"}, nullptr,
            [](const Value& entry, OutsidePort& port) {
              port.direction = Direction::output;
              set(port.topic, entry["topic"].text());
              set(port.actuator, entry["actuator"].boolean());
+             set_numbers(port.safe, entry["safe"]);
+             read_e2e(entry["e2e"], port.e2e);
            });
 }
 
@@ -221,6 +246,16 @@ void read_connections(const Value& list, std::vector<Connection>& connections) {
   connections.insert(connections.end(), added.begin(), added.end());
 }
 
+void read_policy(const Value& value, std::optional<Policy>& target) {
+  if (!value.keys({"window", "degrade", "stop", "recover"}).is(Kind::map)) return;
+  Policy& policy = target ? *target : target.emplace();
+  policy.where = value.where();
+  set(policy.window, value["window"].integer(1, max_policy_window));
+  set(policy.degrade, value["degrade"].integer(0, max_policy_window));
+  set(policy.stop, value["stop"].integer(0, max_policy_window));
+  set(policy.recover, value["recover"].integer(1, max_count));
+}
+
 void read_task(const Value& entry, Task& task) {
   set(task.period, positive_duration(entry["period"]));
   if (entry["period"].present()) task.period_where = {};
@@ -230,6 +265,7 @@ void read_task(const Value& entry, Task& task) {
   set(task.core, entry["core"].integer(0, max_cores - 1));
   set(task.budget, entry["budget"].duration());
   set_runnables(task.runnables, entry["runnables"]);
+  read_policy(entry["policy"], task.policy);
 
   const Value gpu = entry["gpu"].keys({"lane", "budget", "block", "slices", "twin_budget"});
   if (!gpu.is(Kind::map)) return;
@@ -269,6 +305,33 @@ void read_chain(const Value& entry, Chain& chain) {
   set(chain.max_age, positive_duration(entry["max_age"]));
 }
 
+void read_checkpoints(const Value& entry, Supervision& entity) {
+  const auto checkpoint = [](const Value& value) {
+    return value.integer(0, max_checkpoint).value_or(0);
+  };
+  if (entry["initial"].present()) entity.initial.clear();
+  for (const Value& item : one_or_more(entry["initial"]))
+    entity.initial.push_back(checkpoint(item));
+  if (entry["transitions"].present()) entity.transitions.clear();
+  for (const Value& item : entry["transitions"].items()) {
+    const std::vector<Value> ends = item.is(Kind::list) ? item.items() : std::vector<Value>();
+    if (ends.size() == 2) {
+      entity.transitions.push_back({checkpoint(ends[0]), checkpoint(ends[1])});
+    } else {
+      item.error("expected a pair of checkpoints, such as [0, 1]");
+    }
+  }
+}
+
+void read_guardian(const Value& value, Guardian& guardian) {
+  if (value.keys({"timeout", "grace", "restarts", "watchdog"}).present())
+    guardian.where = value.where();
+  set(guardian.timeout, positive_duration(value["timeout"]));
+  set(guardian.grace, value["grace"].duration());
+  set(guardian.restarts, value["restarts"].integer(0, max_restarts));
+  set(guardian.watchdog, value["watchdog"].text());
+}
+
 void read_supervision(const Value& entry, Supervision& entity) {
   set(entity.task, entry["task"].text());
   set(entity.cycle, positive_duration(entry["cycle"]));
@@ -278,6 +341,7 @@ void read_supervision(const Value& entry, Supervision& entity) {
   set(entity.tolerance, entry["tolerance"].integer(0, max_count));
   set(entity.min_time, entry["min_time"].duration());
   set(entity.max_time, entry["max_time"].duration());
+  read_checkpoints(entry, entity);
 }
 
 void give_default_budget(Table& table, Duration budget) {
@@ -298,10 +362,10 @@ void read_yaml(const yaml::Document& document, Table& table, Diagnostics& diagno
   if (document.root.kind == Kind::null) {
     return diagnostics.error({document.file, 1}, "the file is empty");
   }
-  const Value root =
-      Value(document, diagnostics)
-          .keys({"ecu", "cores", "overhead", "default_budget", "lanes", "types", "components",
-                 "inputs", "outputs", "connections", "tasks", "chains", "supervision"});
+  const Value root = Value(document, diagnostics)
+                         .keys({"ecu", "cores", "overhead", "default_budget", "lanes", "types",
+                                "components", "inputs", "outputs", "connections", "tasks", "chains",
+                                "supervision", "supervision_tolerance", "guardian"});
   if (table.where.file.empty()) table.where = root.where();
   set(table.ecu, root["ecu"].text());
   set(table.cores, root["cores"].integer(1, max_cores));
@@ -316,17 +380,19 @@ void read_yaml(const yaml::Document& document, Table& table, Diagnostics& diagno
            table.components.empty() ? nullptr : "type", read_component);
   read_outside_ports(root, table.outside_ports);
   read_connections(root["connections"], table.connections);
-  lay_over(
-      table.tasks, root["tasks"],
-      {"name", "period", "offset", "deadline", "priority", "core", "budget", "gpu", "runnables"},
-      table.tasks.empty() ? nullptr : "period", read_task);
+  lay_over(table.tasks, root["tasks"],
+           {"name", "period", "offset", "deadline", "priority", "core", "budget", "gpu", "policy",
+            "runnables"},
+           table.tasks.empty() ? nullptr : "period", read_task);
   move_remapped(table.tasks, document.file);
   lay_over(table.chains, root["chains"], {"name", "tasks", "runnables", "max_reaction", "max_age"},
            nullptr, read_chain);
   lay_over(table.supervision, root["supervision"],
            {"name", "task", "cycle", "expected", "min_margin", "max_margin", "tolerance",
-            "min_time", "max_time"},
+            "min_time", "max_time", "initial", "transitions"},
            nullptr, read_supervision);
+  set(table.supervision_tolerance, root["supervision_tolerance"].integer(0, max_count));
+  read_guardian(root["guardian"], table.guardian);
   if (const auto budget = root["default_budget"].duration()) {
     give_default_budget(table, *budget);
   }

@@ -70,6 +70,7 @@ Text text_of(Duration time) { return atom(format_duration(time)); }
 Text text_of(double number) { return atom(fmt::format("{}", number)); }
 Text text_of(std::int64_t number) { return atom(std::to_string(number)); }
 Text text_of(int number) { return atom(std::to_string(number)); }
+Text text_of(const Transition& step) { return atom(fmt::format("[{}, {}]", step.from, step.to)); }
 Text text_of(bool flag) { return flag ? atom("true") : Text{}; }
 
 template <class T>
@@ -133,10 +134,21 @@ Text write_ports(const std::vector<Port>& ports, Direction direction) {
   });
 }
 
+Text write_e2e(const std::optional<e2e::Settings>& e2e) {
+  if (!e2e) return {};
+  Map map;
+  map("profile", static_cast<int>(e2e->profile))("data_id",
+                                                 atom(fmt::format("{:#x}", e2e->data_id)));
+  map("max_delta", unless<std::int64_t>(e2e->max_delta, e2e::Settings().max_delta));
+  return map("timeout", e2e->timeout);
+}
+
 Text write_outside_ports(const std::vector<OutsidePort>& ports, Direction direction) {
   return each(ports, [&](const OutsidePort& port) -> Text {
     if (port.direction != direction) return {};
-    return Map()("name", port.name)("topic", port.topic)("actuator", port.actuator);
+    Map map;
+    map("name", port.name)("topic", port.topic)("actuator", port.actuator);
+    return map("safe", port.safe)("e2e", write_e2e(port.e2e));
   });
 }
 
@@ -170,6 +182,11 @@ Text write_task(const Task& task) {
     work("lane", gpu->lane)("budget", gpu->budget)("block", gpu->block)("slices", gpu->slices);
     map("gpu", Text(work("twin_budget", gpu->twin_budget)));
   }
+  if (const auto& policy = task.policy) {
+    Map counts;
+    counts("window", policy->window)("degrade", policy->degrade)("stop", policy->stop);
+    map("policy", Text(counts("recover", policy->recover)));
+  }
   return map("runnables", task.runnables);
 }
 
@@ -187,7 +204,14 @@ Text write_supervision(const Supervision& entity) {
   map("min_margin", unless(entity.min_margin, usual.min_margin));
   map("max_margin", unless(entity.max_margin, usual.max_margin));
   map("tolerance", unless(entity.tolerance, usual.tolerance));
-  return map("min_time", entity.min_time)("max_time", entity.max_time);
+  map("min_time", entity.min_time)("max_time", entity.max_time);
+  return map("initial", entity.initial)("transitions", entity.transitions);
+}
+
+Text write_guardian(const Guardian& guardian) {
+  Map map;
+  map("timeout", guardian.timeout)("grace", guardian.grace);
+  return map("restarts", guardian.restarts)("watchdog", guardian.watchdog);
 }
 
 }  // namespace
@@ -209,6 +233,8 @@ std::string write_yaml(const Table& table) {
   root("tasks", each(table.tasks, write_task));
   root("chains", each(table.chains, write_chain));
   root("supervision", each(table.supervision, write_supervision));
+  root("supervision_tolerance", unless<std::int64_t>(table.supervision_tolerance, 0));
+  root("guardian", write_guardian(table.guardian));
   std::string text;
   for (const std::string& line : root.block().lines) text += line + "\n";
   return text;

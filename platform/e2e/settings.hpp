@@ -13,7 +13,7 @@ enum class Profile : std::uint8_t { p4 = 4, p5 = 5, p7 = 7 };
 struct Settings {
   Profile profile = Profile::p4;
   std::uint32_t data_id = 0;        ///< Names the sender. Profile 5 has 16 bits for it.
-  std::uint32_t max_delta = 3;      ///< The largest step of the counter that is accepted at once.
+  std::uint32_t max_delta = 10;     ///< The largest step of the counter that is accepted at once.
   std::optional<Duration> timeout;  ///< The longest time between two accepted samples.
 
   bool operator==(const Settings&) const = default;

@@ -48,6 +48,25 @@ TEST(Plan, ComesNearAnExhaustiveSearch) {
   EXPECT_GE(compared, 5);
 }
 
+TEST(Plan, UsesNoMorePrioritiesThanRealTimeHas) {
+  std::string yaml = "\ntasks:\n- {name: Fixed, period: 50ms, priority: 1000, budget: 10us}\n";
+  for (int period = 10; period < 130; ++period) {
+    const std::string text = std::to_string(period);
+    yaml.append("- {name: T")
+        .append(text)
+        .append(", budget: 200us, period: ")
+        .append(text)
+        .append("ms}\n");
+  }
+  model::Table table = planned(draft(yaml));
+  EXPECT_TRUE(analyse(table).schedulable());
+  EXPECT_EQ(model::validate(table, model::Stage::to_run).text(), "");
+
+  for (model::Task& task : table.tasks) task.priority = &task - table.tasks.data();
+  EXPECT_TRUE(contains(model::validate(table, model::Stage::to_run).text(),
+                       "warning: core 0 has 121 different priorities"));
+}
+
 TEST(Plan, KeepsWhatIsFixedAndRepeatsItself) {
   const model::Table open = draft(R"(
 cores: 2

@@ -139,6 +139,17 @@ void Problem::pull(Placements& placements, std::span<const Tie> ties,
 }
 
 void Problem::rank(Placements& placements, std::span<const std::size_t> order) const {
+  if (number_priorities(placements, order, 1) <= model::max_priority_levels) return;
+  constexpr int attempts = 12;  // The last one puts all open priorities together.
+  double spread = 1.01;
+  for (int attempt = 0; attempt < attempts; ++attempt, spread *= spread) {
+    if (number_priorities(placements, order, spread) <= model::max_priority_levels) return;
+  }
+  number_priorities(placements, order, 1);  // The user has fixed too many.
+}
+
+std::size_t Problem::number_priorities(Placements& placements, std::span<const std::size_t> order,
+                                       double spread) const {
   const std::vector<model::Task>& tasks = table_->tasks;
   std::vector<std::int64_t> ceiling(order.size() + 1, unbounded.count());
   for (std::size_t i = order.size(); i-- > 0;) {
@@ -151,12 +162,22 @@ void Problem::rank(Placements& placements, std::span<const std::size_t> order) c
     };
     return plain(a) && plain(b) && tasks[a].relative_deadline() == tasks[b].relative_deadline();
   };
+  const auto similar = [&](std::size_t a, std::size_t b) {
+    const double ratio =
+        seconds(tasks[a].relative_deadline()) / seconds(tasks[b].relative_deadline());
+    return ratio < spread && ratio * spread > 1;
+  };
   std::int64_t priority = ceiling.front() == 1 ? -1 : 0;
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    if (i == 0 || !alike(order[i - 1], order[i])) ++priority;
+  std::size_t levels = 0;
+  for (std::size_t i = 0, first = 0; i < order.size(); ++i) {
+    if (i == 0 || !(alike(order[i - 1], order[i]) || similar(order[first], order[i]))) ++priority;
     priority = tasks[order[i]].priority.value_or(std::min(priority, ceiling[i]));
     placements[order[i]].priority = priority;
+    if (i > 0 && priority == placements[order[first]].priority) continue;
+    first = i;
+    ++levels;
   }
+  return levels;
 }
 
 void Problem::relax_deadlines(Placements& placements) const {

@@ -75,12 +75,17 @@ class Problem {
   void pull(Placements& placements, std::span<const Tie> ties,
             std::span<const std::size_t> anchors) const;
   /// Numbers the open priorities of tasks that share a core, given from the lowest to the highest.
+  /// Similar tasks share one where a core would otherwise have too many to run in real time.
   void rank(Placements& placements, std::span<const std::size_t> order) const;
   /// Lengthens open deadlines as far as no chain gets longer.
   void relax_deadlines(Placements& placements) const;
 
  private:
   void judge(Candidate& candidate);
+  /// Open priorities are shared among neighbours whose deadlines differ by a factor below
+  /// `spread`. Returns the number of different priorities.
+  std::size_t number_priorities(Placements& placements, std::span<const std::size_t> order,
+                                double spread) const;
 
   const model::Table* table_;
   std::vector<Workload> workloads_;

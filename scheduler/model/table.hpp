@@ -191,7 +191,7 @@ struct Supervision {
 
 /// The process that writes the actuators' topics. What is open gets the guardian's default.
 struct Guardian {
-  std::optional<Duration> timeout;  ///< From the last good command until the guardian takes over.
+  std::optional<Duration> timeout;  ///< How late a command may be before the guardian takes over.
   std::optional<Duration> grace;    ///< From then until the stop is latched.
   std::optional<int> restarts;      ///< Of the executor, in one run.
   std::string watchdog;             ///< The path of a Linux watchdog device. Empty: none.
@@ -199,6 +199,9 @@ struct Guardian {
 };
 
 inline constexpr int max_cores = 1024;
+/// Different priorities on one core that real time can give `SCHED_FIFO` levels of their own.
+inline constexpr std::size_t max_priority_levels = 80;
+inline constexpr int max_restarts = 1000;
 inline constexpr int max_policy_window = 100'000;
 inline constexpr int max_checkpoint = 65'535;
 inline constexpr int max_slices = 1'000'000;

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <unordered_set>
 
 #include "platform/core/units.hpp"
@@ -40,6 +42,8 @@ class Validator {
     for (const Chain& chain : table_.chains) check_chain(chain);
     for (const Supervision& entity : table_.supervision) check_supervision(entity);
     if (stage_ != Stage::draft) check_completeness();
+    if (stage_ == Stage::to_run) check_priority_levels();
+    diagnostics_.append(validate_safety(table_));
     return std::move(diagnostics_);
   }
 
@@ -251,6 +255,20 @@ class Validator {
     if (entity.cycle == zero) error(entity.where, "the cycle must be longer than zero");
     if (entity.min_time && entity.max_time && *entity.min_time > *entity.max_time) {
       error(entity.where, "min_time is longer than max_time");
+    }
+  }
+
+  void check_priority_levels() {
+    std::map<int, std::set<std::int64_t>> levels;
+    for (const Task& task : table_.tasks) {
+      if (task.priority) levels[task.core.value_or(0)].insert(*task.priority);
+    }
+    for (const auto& [core, priorities] : levels) {
+      if (priorities.size() <= max_priority_levels) continue;
+      diagnostics_.warning(table_.where,
+                           fmt::format("core {} has {} different priorities, but can run in real "
+                                       "time with {} at most; let tasks share a priority",
+                                       core, priorities.size(), max_priority_levels));
     }
   }
 

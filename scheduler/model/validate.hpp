@@ -20,4 +20,7 @@ enum class Stage : std::uint8_t {
 /// pass. Validate again once they are filled in.
 Diagnostics validate(const Table& table, Stage stage);
 
+/// The part of `validate` that looks at E2E, policies, logical supervision and the guardian.
+Diagnostics validate_safety(const Table& table);
+
 }  // namespace takt::model

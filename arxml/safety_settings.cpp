@@ -1,0 +1,102 @@
+#include "arxml/safety_settings.hpp"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "platform/core/units.hpp"
+
+namespace takt::arxml {
+namespace {
+
+Element add_group(const Element& element, const char* name) {
+  return element.settings().add("SDG").attribute("GID", name);
+}
+
+/// A group that may stand once, or again in each file that a package is split over.
+std::vector<Node> groups_named(const Settings& settings, const char* name) {
+  std::vector<Node> groups = settings.all(name);
+  for (const Node& group : groups) {
+    if (group.tag() != "SDG") group.error(fmt::format("'{}' must be a group (SDG)", name));
+  }
+  return groups;
+}
+
+e2e::Settings read_e2e(const Node& group) {
+  const auto keys = Settings::nested(group, {"profile", "data_id", "max_delta", "timeout"});
+  if (!keys["profile"] || !keys["data_id"]) group.error("e2e needs a profile and a data_id");
+  const std::int64_t profile = keys["profile"].integer(0, max_count).value_or(4);
+  e2e::Settings e2e;
+  if (profile == 4 || profile == 5 || profile == 7) {
+    e2e.profile = static_cast<e2e::Profile>(profile);
+  } else {
+    keys["profile"].error("the E2E profile must be 4, 5 or 7");
+  }
+  e2e.data_id = keys["data_id"].integer(0, max_count).value_or(0);
+  e2e.max_delta = keys["max_delta"].integer(1, max_count).value_or(e2e.max_delta);
+  e2e.timeout = keys["timeout"].duration();
+  return e2e;
+}
+
+}  // namespace
+
+void read_port_safety(const Settings& settings, model::OutsidePort& port) {
+  std::istringstream words{std::string(settings["safe"].text())};
+  for (std::string word; words >> word;) {
+    const Parsed<double> number = parse_number(word);
+    if (!number) settings["safe"].error("safe: " + number.error());
+    port.safe.push_back(number.value_or(0));
+  }
+  for (const Node& group : groups_named(settings, "e2e")) port.e2e = read_e2e(group);
+}
+
+void write_port_safety(const Element& element, const model::OutsidePort& port) {
+  element.setting("safe", fmt::format("{}", fmt::join(port.safe, " ")));
+  if (!port.e2e) return;
+  const Element group = add_group(element, "e2e");
+  group.entry("profile", std::to_string(static_cast<int>(port.e2e->profile)));
+  group.entry("data_id", fmt::format("{:#x}", port.e2e->data_id));
+  group.entry("max_delta", std::to_string(port.e2e->max_delta));
+  if (port.e2e->timeout) group.entry("timeout", format_duration(*port.e2e->timeout));
+}
+
+void read_policy(const Settings& settings, model::Task& task) {
+  for (const Node& group : groups_named(settings, "policy")) {
+    const auto keys = Settings::nested(group, {"window", "degrade", "stop", "recover"});
+    model::Policy& policy = task.policy.emplace(model::Policy{.where = group.where()});
+    policy.window = keys["window"].integer(1, model::max_policy_window).value_or(policy.window);
+    policy.degrade = keys["degrade"].integer(0, model::max_policy_window).value_or(policy.degrade);
+    policy.stop = keys["stop"].integer(0, model::max_policy_window).value_or(policy.stop);
+    policy.recover = keys["recover"].integer(1, max_count).value_or(policy.recover);
+  }
+}
+
+void write_policy(const Element& element, const model::Task& task) {
+  if (!task.policy) return;
+  add_group(element, "policy")
+      .entry("window", std::to_string(task.policy->window))
+      .entry("degrade", std::to_string(task.policy->degrade))
+      .entry("stop", std::to_string(task.policy->stop))
+      .entry("recover", std::to_string(task.policy->recover));
+}
+
+void read_guardian(const Settings& settings, model::Guardian& guardian) {
+  for (const Node& group : groups_named(settings, "guardian")) {
+    const auto keys = Settings::nested(group, {"timeout", "grace", "restarts", "watchdog"});
+    guardian = {keys["timeout"].duration(), keys["grace"].duration(),
+                keys["restarts"].integer(0, model::max_restarts),
+                std::string(keys["watchdog"].text()), group.where()};
+  }
+}
+
+void write_guardian(const Element& system, const model::Guardian& guardian) {
+  if (!guardian.timeout && !guardian.grace && !guardian.restarts && guardian.watchdog.empty())
+    return;
+  const Element group = add_group(system, "guardian");
+  if (guardian.timeout) group.entry("timeout", format_duration(*guardian.timeout));
+  if (guardian.grace) group.entry("grace", format_duration(*guardian.grace));
+  if (guardian.restarts) group.entry("restarts", std::to_string(*guardian.restarts));
+  if (!guardian.watchdog.empty()) group.entry("watchdog", guardian.watchdog);
+}
+
+}  // namespace takt::arxml
