@@ -28,6 +28,7 @@ foreach(folder
     gpu_tasks/lanes gpu_tasks/corridor gpu_tasks/network
     arxml config/loader runtime
     swc swc/messages swc/emergency swc/learner swc/control swc/arbiter
-    integration_tests integration_tests/plant integration_tests/rig integration_tests/driving cli)
+    integration_tests integration_tests/plant integration_tests/rig integration_tests/driving
+    integration_tests/bench cli)
   add_subdirectory(${folder})
 endforeach()
