@@ -104,8 +104,8 @@ class Controller {
       batch_ = value_or_raise<std::runtime_error>(
           MpcBatch::create(config, batch_capacity_, controller_.device()));
     }
-    const auto solutions = value_or_raise<std::runtime_error>(
-        without_gil([&] { return batch_->solve(view(states), view(references)); }));
+    const auto solutions = value_or_raise<std::runtime_error>(without_gil(
+        [&] { return batch_->solve(view(states), view(references), /*with_states=*/true); }));
 
     Array controls(count * controller_.solution().controls.size());
     Array planned(count * controller_.solution().states.size());

@@ -26,23 +26,18 @@ function(takt_mpc_models target)
   foreach(model ${arg_MODELS})
     set(solve "void takt::mpc::solve_on_cpu<${model}, takt::mpc::Vectors")
     string(APPEND avx2 "template ${solve}::avx2>(${arguments});\n")
-    string(APPEND cuda "template const void* takt::mpc::gpu_kernel<${model}>();\n")
+    string(APPEND cuda "template takt::mpc::GpuKernels takt::mpc::gpu_kernels<${model}>();\n")
     string(APPEND baseline "extern template ${solve}::avx2>(${arguments});\n"
       "template <> const takt::MpcModel* takt::mpc_model<${model}>() {\n"
       "  return mpc::describe<${model}, ${with_avx2}, ${with_cuda}>();\n}\n")
   endforeach()
 
   # Optimised in every build type: only then is nothing left out of line that the linker could
-  # share between the AVX2 and the baseline code. Where the baseline is a last resort, it gets -O1,
-  # which compiles much sooner.
-  set(flags -fno-math-errno -fno-signed-zeros -fno-trapping-math -ffp-contract=fast)
-  set(baseline_level -O2)
-  if(with_avx2 OR TAKT_SANITIZE)
-    set(baseline_level -O1)
-  endif()
-  takt_mpc_add_kernels(${target} baseline.cpp "${baseline}" "${baseline_level};${flags}")
+  # share between the AVX2 and the baseline code.
+  set(flags -O2 -fno-math-errno -fno-signed-zeros -fno-trapping-math -ffp-contract=fast)
+  takt_mpc_add_kernels(${target} baseline.cpp "${baseline}" "${flags}")
   if(with_avx2)
-    takt_mpc_add_kernels(${target} avx2.cpp "${avx2}" "-O2;${flags};-mavx2;-mfma")
+    takt_mpc_add_kernels(${target} avx2.cpp "${avx2}" "${flags};-mavx2;-mfma")
   endif()
   if(with_cuda)
     takt_mpc_add_kernels(${target} cuda.cu "${cuda}" "--expt-relaxed-constexpr;--use_fast_math")

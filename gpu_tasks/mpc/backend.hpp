@@ -26,6 +26,9 @@ struct Buffers {
   }
 };
 
+/// The parts of a batch that a GPU works on side by side, each on a stream.
+inline constexpr std::size_t batch_parts = 4;
+
 struct BackendRequest {
   const MpcModel& model;
   const Settings& settings;  ///< Outlives the backend.

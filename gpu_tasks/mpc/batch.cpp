@@ -6,7 +6,39 @@
 
 namespace takt {
 
-class MpcBatch::Impl : public mpc::Solver {};
+class MpcBatch::Impl : public mpc::Solver {
+ public:
+  void reserve_list() { pending_.reserve(solutions().size()); }
+
+  /// Goes in parts, and collects plans as they come, so that the host works while a GPU does.
+  void solve(std::size_t count, const double* states, const double* references, int rows,
+             bool with_states) noexcept {
+    const std::size_t nx = settings().states;
+    const std::size_t part = std::max<std::size_t>(512, (count - 1) / mpc::batch_parts + 1);
+    begin_cold();
+    for (std::size_t first = 0; first < count; first += part) {
+      const std::size_t end = std::min(first + part, count);
+      for (std::size_t i = first; i < end; ++i) {
+        pose(i, states + i * nx, references + i * rows * nx, rows);
+        pending_.push_back(i);
+      }
+      backend().start(first, end - first);
+    }
+    while (!pending_.empty()) {
+      const mpc::Plan& awaited = plan(pending_.front());
+      backend().wait(awaited);
+      const bool failed = !has_arrived(awaited, context());
+      std::erase_if(pending_, [&](std::size_t i) {
+        const bool over = failed || has_arrived(plan(i), context());
+        if (over) collect(i, with_states);
+        return over;
+      });
+    }
+  }
+
+ private:
+  std::vector<std::size_t> pending_;
+};
 
 Result<MpcBatch> MpcBatch::create(const MpcConfig& config, std::size_t capacity, Device device) {
   constexpr std::size_t max_capacity = std::size_t{1} << 20;
@@ -16,6 +48,7 @@ Result<MpcBatch> MpcBatch::create(const MpcConfig& config, std::size_t capacity,
   auto impl = std::make_unique<Impl>();
   const auto ready = impl->set_up(config, device, {}, capacity, /*takes_guess=*/false);
   if (!ready) return fail(ready.error());
+  impl->reserve_list();
   return MpcBatch(std::move(impl));
 }
 
@@ -27,9 +60,10 @@ MpcBatch::~MpcBatch() = default;
 Device MpcBatch::device() const noexcept { return impl_->backend().device(); }
 
 Result<std::span<const MpcSolution>> MpcBatch::solve(std::span<const double> states,
-                                                     std::span<const double> references) {
-  mpc::Solver& solver = *impl_;
-  mpc::Backend& backend = solver.backend();
+                                                     std::span<const double> references,
+                                                     bool with_states) {
+  Impl& solver = *impl_;
+  const mpc::Backend& backend = solver.backend();
   const std::size_t nx = solver.settings().states;
   const std::size_t count = states.size() / nx;
   if (backend.lost()) return fail(backend.fault());
@@ -44,21 +78,7 @@ Result<std::span<const MpcSolution>> MpcBatch::solve(std::span<const double> sta
                             count, horizon, horizon + 1, nx, references.size()));
   }
 
-  // In parts, so that a GPU solves while the host converts what comes before and after.
-  constexpr std::size_t part = 512;
-  solver.begin_cold();
-  for (std::size_t first = 0; first < count; first += part) {
-    const std::size_t end = std::min(first + part, count);
-    for (std::size_t i = first; i < end; ++i) {
-      solver.pose(i, &states[i * nx], &references[i * rows * nx], rows);
-    }
-    backend.start(first, end - first);
-  }
-  bool working = true;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (working) backend.wait(solver.plan(i));
-    working = solver.collect(i).status != MpcStatus::device_error && working;
-  }
+  solver.solve(count, states.data(), references.data(), rows, with_states);
   return solver.solutions().first(count);
 }
 

@@ -91,7 +91,7 @@ class MpcController::Impl : public mpc::Solver {
 
   const MpcSolution& end() noexcept {
     if (backend().lost()) return give_up(0, MpcStatus::device_error);
-    const MpcSolution& solution = collect(0);
+    const MpcSolution& solution = collect(0, /*with_states=*/true);
     warm_ = solution.usable();
     if (!warm_) reset();
     return solution;

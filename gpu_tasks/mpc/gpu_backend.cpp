@@ -13,7 +13,8 @@
 namespace takt::mpc {
 namespace {
 
-constexpr int warp_threads = 32;
+/// Fixed, so that no result depends on the number of multiprocessors.
+constexpr std::size_t most_wide_blocks = 132;
 
 std::atomic<bool> forked_after_cuda{false};
 
@@ -43,7 +44,7 @@ class GpuBackend final : public Backend {
  public:
   explicit GpuBackend(const BackendRequest& request)
       : settings_(request.settings),
-        kernel_(request.model.gpu_kernel),
+        kernels_(request.model.gpu_kernels),
         device_(request.device_id),
         slots_(request.slots),
         shared_bytes_(request.model.workspace_bytes(settings_.horizon) +
@@ -70,9 +71,10 @@ class GpuBackend final : public Backend {
     const CurrentDevice current(device_);
     int shared_limit = 0;
     note(cudaDeviceGetAttribute(&shared_limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, device_));
-    note(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_));
     // The limit belongs to the kernel, which other solvers share, so all of them ask for the most.
-    note(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_limit));
+    for (const void* kernel : {kernels_.wide, kernels_.narrow}) {
+      note(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_limit));
+    }
     for (std::size_t i = 0; i < stream_count_; ++i) {
       note(cudaStreamCreateWithFlags(&streams_[i], cudaStreamNonBlocking));
     }
@@ -173,9 +175,10 @@ class GpuBackend final : public Backend {
     costs_ = device_problem_ + ProblemRows::floats(settings_);
     races_ = reinterpret_cast<Race*>(costs_ + cost_floats);
     note(cudaMemsetAsync(device, 0, device_bytes, streams_[0]));
-    // A stream's first launch is slow and allocates, so it happens here, on a problem of zeros.
+    // A stream's first launch is slow and allocates, as is a kernel's, so both happen here, on
+    // zeros.
     for (std::size_t i = 0; i < stream_count_; ++i) {
-      launch(buffers_.problems, 0, 1, streams_[i]);
+      launch(buffers_.problems, 0, i == 1 ? request.capacity : 1, streams_[i]);
       note(cudaStreamSynchronize(streams_[i]));
     }
     if (error_ != cudaSuccess) return failure();
@@ -192,20 +195,15 @@ class GpuBackend final : public Backend {
                   .entrants = entrants_->next(settings_, first * slots_),
                   .costs = costs_ + first * slots_ * (longest_race + 1)};
     void* arguments[] = {const_cast<Settings*>(&settings_), &memory};
-    const auto launch_slots = [&](int slots, int threads) {
-      note(
-          cudaLaunchKernel(kernel_, dim3(count, slots), threads, arguments, shared_bytes_, stream));
+    const bool crowded = count * slots_ > most_wide_blocks;
+    // In a crowd start 0 goes first, so that no other does work which it makes needless.
+    const int early_slots = crowded && settings_.easy_iterations > 0 ? 1 : slots_;
+    for (const int slots : {early_slots, slots_ - early_slots}) {
+      if (slots == 0) continue;
+      note(cudaLaunchKernel(crowded ? kernels_.narrow : kernels_.wide, dim3(count, slots),
+                            crowded ? GpuKernels::narrow_threads : GpuKernels::wide_threads,
+                            arguments, shared_bytes_, stream));
       memory.first_slot += slots;
-    };
-    // Wide blocks end sooner while each has a multiprocessor to itself. In a crowd, single warps
-    // pack better, and start 0 goes first, so that no other does work which it makes needless.
-    if (count * slots_ <= static_cast<std::size_t>(multiprocessors_)) {
-      launch_slots(slots_, max_block_threads);
-    } else if (count == 1 || slots_ == 1) {
-      launch_slots(slots_, warp_threads);
-    } else {
-      launch_slots(1, warp_threads);
-      launch_slots(slots_ - 1, warp_threads);
     }
   }
 
@@ -228,11 +226,10 @@ class GpuBackend final : public Backend {
   }
 
   const Settings& settings_;
-  const void* kernel_;
+  GpuKernels kernels_;
   int device_, slots_;
-  int multiprocessors_ = 0;
   std::size_t shared_bytes_;
-  std::array<Stream, 8> streams_{};  ///< The parts of a batch overlap on these.
+  std::array<Stream, batch_parts> streams_{};
   std::size_t stream_count_, parts_ = 0;
   bool drained_ = true;
   cudaEvent_t input_ready_ = nullptr;

@@ -13,11 +13,17 @@ template <class Model, Vectors vectors>
 void solve_on_cpu(const Settings& s, Context& context, const float* problem, void* workspace,
                   Plan& plan);
 
-/// A kernel that takes a `Settings` and a `Launch`.
-template <class Model>
-const void* gpu_kernel();
+/// Both take a `Settings` and a `Launch`. Wide blocks end sooner while each has a multiprocessor to
+/// itself; in a crowd, narrow ones pack better.
+struct GpuKernels {
+  static constexpr int wide_threads = 256, narrow_threads = 32;
 
-inline constexpr int max_block_threads = 256;
+  const void* wide;
+  const void* narrow;
+};
+
+template <class Model>
+GpuKernels gpu_kernels();
 
 }  // namespace takt::mpc
 
@@ -30,5 +36,5 @@ struct takt::MpcModel {
   bool has_pose;
   std::size_t (*workspace_bytes)(int horizon);
   void (*solve_on_cpu)(const mpc::Settings&, mpc::Context&, const float*, void*, mpc::Plan&);
-  const void* gpu_kernel;  ///< Null in a build without CUDA.
+  mpc::GpuKernels gpu_kernels;  ///< Null in a build without CUDA.
 };

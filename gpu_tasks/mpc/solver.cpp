@@ -72,7 +72,7 @@ void Solver::begin_cold() noexcept {
   ++shared.sequence;
   shared.warm = shared.has_guess = false;
   for (int m = 0; m < s.controls; ++m) {
-    const auto resting = static_cast<float>(bounded(m, config_.u_ref[m]));
+    const auto resting = static_cast<float>(resting_control(m));
     const bool has_anchor = config_.model->controls[m].actuator_state >= 0;
     shared.previous[m] = resting;
     shared.first_rate_weight[m] = has_anchor ? s.rate_weight[m] : 0;
@@ -102,14 +102,12 @@ void Solver::reject(std::size_t index) noexcept {
   buffers.origins[index * settings_.states] = NAN;
 }
 
-const MpcSolution& Solver::collect(std::size_t index) noexcept {
-  const int nx = settings_.states, nu = settings_.controls, horizon = settings_.horizon;
+const MpcSolution& Solver::collect(std::size_t index, bool with_states) noexcept {
+  const int nx = settings_.states, nz = nx + settings_.controls;
   const double* const origin = backend_->buffers().origins + index * nx;
   Plan& result = plan(index);
   MpcSolution& solution = solutions_[index];
-  double* const u = controls(index);
-  double* const x = states(index);
-
+  solution.states = {states(index), with_states ? state_numbers() : 0};
   if (!has_arrived(result, context())) {
     solution.status = MpcStatus::device_error;
   } else if (std::any_of(origin, origin + nx, [](double value) { return std::isnan(value); })) {
@@ -119,25 +117,37 @@ const MpcSolution& Solver::collect(std::size_t index) noexcept {
   }
   if (!solution.usable()) {
     give_up(index, solution.status);
-    for (int k = 0; k < horizon; ++k) {
-      for (int m = 0; m < nu; ++m) u[k * nu + m] = bounded(m, context().row(settings_, k)[m]);
-    }
+    const float* const guess = context().row(settings_, 0);
+    take_controls(index, guess, context().row(settings_, 1) - guess);
     return solution;
   }
+
   solution.cost = result.progress.cost;
   solution.iterations = result.progress.iterations;
-  for (int k = 0; k <= horizon; ++k) {
-    const float* const row = result.rows() + k * (nx + nu);
-    for (int i = 0; i < nx; ++i) x[k * nx + i] = origin[i] + row[i];
-    for (int m = 0; m < nu && k < horizon; ++m) u[k * nu + m] = bounded(m, row[nx + m]);
+  take_controls(index, result.rows() + nx, nz);
+  double* const x = states(index);
+  for (int k = 0; with_states && k <= settings_.horizon; ++k) {
+    for (int i = 0; i < nx; ++i) x[k * nx + i] = origin[i] + result.rows()[k * nz + i];
   }
   return solution;
+}
+
+// Clamped again in double, because a bound may round outwards to a float.
+void Solver::take_controls(std::size_t index, const float* rows, std::ptrdiff_t stride) noexcept {
+  const int nu = settings_.controls, horizon = settings_.horizon;
+  double* const u = controls(index);
+  for (int m = 0; m < nu; ++m) {
+    const double low = config_.u_min[m], high = config_.u_max[m];
+    for (int k = 0; k < horizon; ++k) {
+      u[k * nu + m] = std::min(std::max<double>(rows[k * stride + m], low), high);
+    }
+  }
 }
 
 const MpcSolution& Solver::give_up(std::size_t index, MpcStatus status) noexcept {
   for (std::size_t i = 0; i < control_numbers(); ++i) {
     const int m = static_cast<int>(i % settings_.controls);
-    controls(index)[i] = bounded(m, config_.u_ref[m]);
+    controls(index)[i] = resting_control(m);
   }
   std::fill_n(states(index), state_numbers(), NAN);
   MpcSolution& solution = solutions_[index];
@@ -152,9 +162,8 @@ int Solver::reference_rows(std::size_t numbers) const noexcept {
   return numbers + settings_.states == state_numbers() ? settings_.horizon : 0;
 }
 
-// In double, because a bound may round outwards to a float.
-double Solver::bounded(int control, double value) const noexcept {
-  return std::min(std::max(value, config_.u_min[control]), config_.u_max[control]);
+double Solver::resting_control(int m) const noexcept {
+  return std::clamp(config_.u_ref[m], config_.u_min[m], config_.u_max[m]);
 }
 
 Plan& Solver::plan(std::size_t index) const noexcept {

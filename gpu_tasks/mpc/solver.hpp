@@ -20,13 +20,12 @@ class Solver {
   /// Makes a problem one that ends at once as `invalid_input`.
   void reject(std::size_t index) noexcept;
   /// Reads a plan. After a failure the controls are the first guess.
-  const MpcSolution& collect(std::size_t index) noexcept;
+  const MpcSolution& collect(std::size_t index, bool with_states) noexcept;
   /// Answers with u_ref, and touches no buffer of the backend.
   const MpcSolution& give_up(std::size_t index, MpcStatus status) noexcept;
 
   /// N + 1 or N for a reference of this many numbers, or else 0.
   [[nodiscard]] int reference_rows(std::size_t numbers) const noexcept;
-  [[nodiscard]] double bounded(int control, double value) const noexcept;
 
   [[nodiscard]] const MpcConfig& config() const noexcept { return config_; }
   [[nodiscard]] const Settings& settings() const noexcept { return settings_; }
@@ -36,6 +35,8 @@ class Solver {
   [[nodiscard]] std::span<const MpcSolution> solutions() const noexcept { return solutions_; }
 
  private:
+  void take_controls(std::size_t index, const float* rows, std::ptrdiff_t stride) noexcept;
+  [[nodiscard]] double resting_control(int m) const noexcept;
   [[nodiscard]] std::size_t control_numbers() const noexcept;
   [[nodiscard]] std::size_t state_numbers() const noexcept;
   [[nodiscard]] double* controls(std::size_t index) noexcept;

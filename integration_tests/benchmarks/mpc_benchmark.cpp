@@ -1,5 +1,5 @@
 // Times the MPC from call to result, and scores each result in double precision.
-// Usage: mpc_benchmark CONFIG CASES
+// Usage: mpc_benchmark CONFIG CASES [cpu|cuda]
 
 #include <fmt/core.h>
 
@@ -52,7 +52,7 @@ class Tally {
 void time_cold(const MpcConfig& config, Device device, const std::vector<Case>& cases) {
   MpcController controller = MpcController::create(config, device).value();
   Tally tally;
-  for (int round = 0; round < 5; ++round) {
+  for (int round = 0; round < (device == Device::cuda ? 5 : 1); ++round) {
     for (const Case& problem : cases) {
       controller.reset();
       tally.score(config, problem, tally.time([&]() -> const MpcSolution& {
@@ -78,6 +78,7 @@ void time_warm(const MpcConfig& config, Device device, const std::vector<Case>& 
   MpcController controller = MpcController::create(config, device).value();
   MpcConfig thorough = config;
   thorough.tolerance = 0;
+  thorough.starts = 1;
   MpcController judge = MpcController::create(thorough, Device::cpu).value();
   std::mt19937 random(1);
   std::normal_distribution<double> noise(0, 0.01);
@@ -110,17 +111,20 @@ void time_batch(const MpcConfig& config, Device device, const std::vector<Case>&
     references.insert(references.end(), problem.reference.begin(), problem.reference.end());
   }
   MpcBatch batch = MpcBatch::create(config, count, device).value();
-  Tally tally;
-  std::span<const MpcSolution> solutions;
-  for (int round = 0; round < (device == Device::cuda ? 100 : 3); ++round) {
-    solutions = tally.time([&] { return batch.solve(states, references).value(); });
+  for (const bool with_states : {false, true}) {
+    Tally tally;
+    std::span<const MpcSolution> solutions;
+    for (int round = 0; round < 100; ++round) {
+      solutions = tally.time([&] { return batch.solve(states, references, with_states).value(); });
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      tally.score(config, cases[i % cases.size()], solutions[i]);
+    }
+    tally.print(device, fmt::format("batch {}{}", count, with_states ? " with states" : ""));
   }
-  for (std::size_t i = 0; i < count; ++i)
-    tally.score(config, cases[i % cases.size()], solutions[i]);
-  tally.print(device, fmt::format("batch {}, starts {}", count, config.starts));
 }
 
-Result<> run(const char* config_path, const char* cases_path) {
+Result<> run(const char* config_path, const char* cases_path, std::string_view only) {
   const auto config = load_mpc_config(config_path);
   if (!config) return fail(config.error());
   const auto cases = load_cases(cases_path, *config);
@@ -132,14 +136,16 @@ Result<> run(const char* config_path, const char* cases_path) {
   fmt::print("{:6} {:22} {:>7} {:>9} {:>9} {:>9} {:>10} {:>11} {:>10}\n", "device", "solve",
              "calls", "p50 µs", "p99 µs", "max µs", "iterations", "within 0.1%", "worst gap");
   for (const Device device : {Device::cpu, Device::cuda}) {
+    if (only == (device == Device::cpu ? "cuda" : "cpu")) continue;
     if (const auto usable = MpcController::create(*config, device); !usable) {
       fmt::print("{}\n", usable.error().all().front().message);
       continue;
     }
     time_cold(*config, device, *cases);
-    time_cold(many, device, *cases);
     time_warm(*config, device, *cases);
-    if (device == Device::cuda) time_warm(many, device, *cases);
+    time_cold(many, device, *cases);
+    if (device == Device::cpu) continue;
+    time_warm(many, device, *cases);
     time_batch(*config, device, *cases);
   }
   return {};
@@ -149,8 +155,9 @@ Result<> run(const char* config_path, const char* cases_path) {
 }  // namespace takt::mpc
 
 int main(int argc, char** argv) try {
-  const auto ran = argc == 3 ? takt::mpc::run(argv[1], argv[2])
-                             : takt::fail("usage: mpc_benchmark CONFIG CASES");
+  const auto ran = argc == 3 || argc == 4
+                       ? takt::mpc::run(argv[1], argv[2], argc == 4 ? argv[3] : "")
+                       : takt::fail("usage: mpc_benchmark CONFIG CASES [cpu|cuda]");
   if (!ran) std::fputs(ran.error().text().c_str(), stderr);
   return ran ? 0 : 2;
 } catch (const std::exception& error) {

@@ -10,8 +10,7 @@ struct Pendulum {
   static constexpr std::array parameters{takt::MpcParameter{"length", 1.0}};
 
   template <class S>
-  TAKT_HOST_DEVICE static constexpr std::array<S, 2> derivative(const S* x, const S* u,
-                                                                const float* p) {
+  TAKT_HOST_DEVICE static std::array<S, 2> derivative(const S* x, const S* u, const float* p) {
     return {x[1], u[0] - 9.81F / p[0] * sin(x[0]) - 0.1F * x[1]};
   }
 };

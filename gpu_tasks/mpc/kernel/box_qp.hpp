@@ -5,7 +5,6 @@
 namespace takt::mpc {
 
 /// Minimises 2 g'd + d'Hd for low <= d <= high, where low <= 0 <= high, by a primal active set.
-/// Every pass lowers the objective, so the answer is a descent step even if passes run out.
 template <int n>
 struct BoxQp {
   float hessian[n][n];
@@ -27,7 +26,7 @@ struct BoxQp {
       TAKT_EACH(i, n) direction[i] = -gradient[i];
       solve_free(direction);
       if (pass == 3 * n) return;
-      if (advance(direction) && !release()) return;
+      if (advance(direction, pass == 0) && !release()) return;
     }
   }
 
@@ -57,36 +56,50 @@ struct BoxQp {
     }
   }
 
-  /// Goes along `direction`. Returns false if a bound stopped it, which is then held.
-  TAKT_HOST_DEVICE bool advance(const float (&direction)[n]) {
+  /// Returns false if bounds were in the way, which are then held. Holding all of them `at_once`
+  /// mostly guesses right, but only one at a time is sure to end.
+  TAKT_HOST_DEVICE bool advance(float (&move)[n], bool at_once) {
     float overshoot = 0;
     TAKT_EACH(i, n) {
-      const float end = step[i] + direction[i];
+      const float end = step[i] + move[i];
       overshoot = larger(overshoot, larger(low[i] - end, end - high[i]));
     }
-    const float length = overshoot > 0 ? hold_first_bound(direction) : 1;
-    TAKT_EACH(i, n) {
-      float change = 0;
-      TAKT_EACH(j, n) change += hessian[i][j] * direction[j];
-      gradient[i] += length * change;
-      step[i] += length * direction[i];
+    if (overshoot > 0) {
+      if (at_once) {
+        stop_at_each_bound(move);
+      } else {
+        stop_at_first_bound(move);
+      }
     }
-    return length == 1;
+    TAKT_EACH(i, n) {
+      TAKT_EACH(j, n) gradient[i] += hessian[i][j] * move[j];
+      step[i] = clamp(step[i] + move[i], low[i], high[i]);
+    }
+    return !(overshoot > 0);
   }
 
-  /// Returns how much of `direction` lies before that bound.
-  TAKT_HOST_DEVICE float hold_first_bound(const float (&direction)[n]) {
+  TAKT_HOST_DEVICE void stop_at_each_bound(float (&move)[n]) {
+    TAKT_EACH(i, n) {
+      const float allowed = clamp(move[i], low[i] - step[i], high[i] - step[i]);
+      if (allowed != move[i]) side[i] = move[i] < 0 ? -1 : 1;
+      move[i] = allowed;
+    }
+  }
+
+  TAKT_HOST_DEVICE void stop_at_first_bound(float (&move)[n]) {
     float length = 1;
     int first = -1;
     TAKT_EACH(i, n) {
-      const float reach = ((direction[i] < 0 ? low[i] : high[i]) - step[i]) / direction[i];
-      if (direction[i] != 0 && reach < length) {
+      const float reach = ((move[i] < 0 ? low[i] : high[i]) - step[i]) / move[i];
+      if (move[i] != 0 && reach < length) {
         length = reach;
         first = i;
       }
     }
-    TAKT_EACH(i, n) if (i == first) side[i] = direction[i] < 0 ? -1 : 1;
-    return length;
+    TAKT_EACH(i, n) {
+      if (i == first) side[i] = move[i] < 0 ? -1 : 1;
+      move[i] *= length;
+    }
   }
 
   /// Frees the held variable that pulls away from its bound the most, if there is one.

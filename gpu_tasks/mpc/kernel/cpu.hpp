@@ -14,11 +14,15 @@ struct Core {
     static constexpr int per_register = sizeof(Register) / sizeof(float);
     static constexpr int registers = (lanes + per_register - 1) / per_register;
     using Values = Lanes<Register, registers>;
+    static constexpr auto spike = [] {
+      std::array<float, 2 * lanes> zeros{};
+      zeros[lanes] = 1;
+      return zeros;
+    }();
 
     TAKT_HOST_DEVICE static int first() { return 0; }
     TAKT_HOST_DEVICE static int stride() { return 1; }
     TAKT_HOST_DEVICE static bool leads() { return true; }
-    TAKT_HOST_DEVICE static void sync() {}
 
     // Vector types may alias their elements, and the workspace aligns every row.
     TAKT_HOST_DEVICE static Values load(const float* from) {
@@ -29,9 +33,32 @@ struct Core {
     TAKT_HOST_DEVICE static void store(float* to, const Values& values) {
       TAKT_EACH(i, registers) reinterpret_cast<Register*>(to)[i] = values.part[i];
     }
+    template <int rows>
+    TAKT_HOST_DEVICE static float at(const Matrix<rows, lanes>& matrix, int i, int j) {
+      return matrix.numbers[i * lanes + j];
+    }
+    template <int rows>
+    TAKT_HOST_DEVICE static Values row(const Matrix<rows, lanes>& matrix, int i) {
+      return load(&matrix.numbers[i * lanes]);
+    }
+    template <int rows>
+    TAKT_HOST_DEVICE static void set_row(Matrix<rows, lanes>& matrix, int i, const Values& values) {
+      store(&matrix.numbers[i * lanes], values);
+    }
+    /// Rows come in order, so what lies right of the diagonal is overwritten later.
+    TAKT_HOST_DEVICE static void store_symmetric(float (*matrix)[lanes], int i, const Values& row) {
+      store(matrix[i], row);
+      TAKT_EACH(j, lanes) {
+        if (j >= i) break;
+        matrix[j][i] = matrix[i][j];
+      }
+    }
     TAKT_HOST_DEVICE static Values unit(int lane) {
-      Values values = 0.0F;
-      values.part[lane / per_register][lane % per_register] = 1;
+      Values values;
+      TAKT_EACH(i, registers) {
+        __builtin_memcpy(&values.part[i], &spike[lanes - lane + i * per_register],
+                         sizeof(Register));
+      }
       return values;
     }
   };
@@ -49,7 +76,7 @@ void solve_on_cpu(const Settings& s, Context& context, const float* problem, voi
   Ilqr<Model, Team> solver(s, context, *static_cast<Workspace<Model>*>(workspace));
   solver.load(problem);
   const auto run = [&solver](int limit) __attribute__((noinline)) {
-    while (solver.goes_on(limit)) solver.iterate();
+    while (solver.goes_on(limit)) solver.iterate([] { return false; });
   };
   solver.seed(0);
   run(longest_race);

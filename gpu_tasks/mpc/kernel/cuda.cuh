@@ -7,19 +7,34 @@
 
 namespace takt::mpc {
 
-/// One thread block. Its size changes how loops are shared out, and never a result.
+/// One thread block. Its size changes how loops are shared out, never the order of a sum.
+template <int threads>
 struct Block {
   template <int lanes>
   struct Group {
     using Values = Scalar;
 
     __device__ static int lane() { return threadIdx.x % lanes; }
-    __device__ static int first() { return threadIdx.x / lanes; }
-    __device__ static int stride() { return blockDim.x / lanes; }
+    __device__ static int first() { return threadIdx.x % threads / lanes; }
+    __device__ static constexpr int stride() { return threads / lanes; }
     __device__ static bool leads() { return lane() == 0; }
-    __device__ static void sync() { __syncwarp(~0U >> (32 - lanes)); }
     __device__ static Values load(const float* from) { return from[lane()]; }
     __device__ static void store(float* to, Values values) { to[lane()] = values.part[0]; }
+    template <int rows>
+    __device__ static float at(const Matrix<rows, lanes>& matrix, int i, int j) {
+      return matrix.numbers[j * matrix.height + i];
+    }
+    template <int rows>
+    __device__ static Values row(const Matrix<rows, lanes>& matrix, int i) {
+      return at(matrix, i, lane());
+    }
+    template <int rows>
+    __device__ static void set_row(Matrix<rows, lanes>& matrix, int i, Values values) {
+      matrix.numbers[lane() * matrix.height + i] = values.part[0];
+    }
+    __device__ static void store_symmetric(float (*matrix)[lanes], int i, Values row) {
+      if (lane() <= i) matrix[i][lane()] = matrix[lane()][i] = row.part[0];
+    }
     __device__ static Values unit(int index) { return lane() == index ? 1.0F : 0.0F; }
   };
 
@@ -105,8 +120,8 @@ class Runner {
 };
 
 /// A whole solve. Block (x, y) runs start y of problem x, in shared memory.
-template <class Model>
-__global__ void __launch_bounds__(max_block_threads, 1)
+template <class Model, int threads>
+__global__ void __launch_bounds__(threads, 1)
     solve_on_gpu(const __grid_constant__ Settings s, const __grid_constant__ Launch launch) {
   extern __shared__ __align__(32) float shared[];
   auto& work = *reinterpret_cast<Workspace<Model>*>(shared);
@@ -126,19 +141,24 @@ __global__ void __launch_bounds__(max_block_threads, 1)
   __syncthreads();
 
   Context& context = *reinterpret_cast<Context*>(inputs);
-  Ilqr<Model, Block> solver(s, context, work);
+  Ilqr<Model, Block<threads>> solver(s, context, work);
   solver.load(problem);
   solver.seed(start);
   int verdict = start < solver.entrants() ? Race::open : Race::settled;
   // The race and the rest of the solve share one loop, so that `iterate` is compiled once.
 #pragma unroll 1
   for (bool racing = true;; racing = false) {
-    while (solver.goes_on(!racing                 ? s.max_iterations
-                          : verdict == Race::open ? longest_race
-                                                  : verdict - 1)) {
-      solver.iterate();
+    const auto limit = [&] {
+      return !racing ? s.max_iterations : verdict == Race::open ? longest_race : verdict - 1;
+    };
+    while (solver.goes_on(limit())) {
+      const auto called_off = [&] {
+        if (racing && start > 0) verdict = runner.verdict(work.message);
+        return !solver.goes_on(limit());
+      };
+      solver.iterate(called_off);
       if (racing) runner.record(solver.progress());
-      if (racing && start > 0) verdict = runner.verdict(work.message);
+      called_off();
     }
     if (!racing) break;
     if (start == 0) runner.announce(verdict = solver.verdict());
@@ -160,8 +180,10 @@ __global__ void __launch_bounds__(max_block_threads, 1)
 }
 
 template <class Model>
-const void* gpu_kernel() {
-  return reinterpret_cast<const void*>(&solve_on_gpu<Model>);
+GpuKernels gpu_kernels() {
+  return {
+      .wide = reinterpret_cast<const void*>(&solve_on_gpu<Model, GpuKernels::wide_threads>),
+      .narrow = reinterpret_cast<const void*>(&solve_on_gpu<Model, GpuKernels::narrow_threads>)};
 }
 
 }  // namespace takt::mpc

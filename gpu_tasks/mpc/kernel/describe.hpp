@@ -16,7 +16,7 @@ const MpcModel* describe() {
                    .has_pose = Pose<Model>::exists,
                    .workspace_bytes = &Workspace<Model>::bytes,
                    .solve_on_cpu = &solve_on_cpu<Model, Vectors::baseline>,
-                   .gpu_kernel = nullptr};
+                   .gpu_kernels = {}};
 #ifdef __x86_64__
     if constexpr (with_avx2) {
       if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
@@ -24,7 +24,7 @@ const MpcModel* describe() {
       }
     }
 #endif
-    if constexpr (with_cuda) model.gpu_kernel = gpu_kernel<Model>();
+    if constexpr (with_cuda) model.gpu_kernels = gpu_kernels<Model>();
     return model;
   }();
   return &description;

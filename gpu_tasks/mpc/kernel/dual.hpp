@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "gpu_tasks/mpc/kernel/functions.hpp"
 
 namespace takt::mpc {
@@ -64,31 +62,6 @@ struct Dual {
   [[nodiscard]] TAKT_HOST_DEVICE Dual chain(Scalar result, Scalar slope) const {
     return {result.part[0], slope.part[0] * slopes};
   }
-};
-
-/// The inputs that a value depends on, one a bit. Running a model on these at compile time shows
-/// which entries of its Jacobian are always zero.
-struct Reach {
-  std::uint32_t inputs = 0;
-
-  constexpr Reach() = default;
-  constexpr Reach(float /*constant*/) {}
-
-  friend constexpr Reach operator+(Reach a, Reach b) {
-    a.inputs |= b.inputs;
-    return a;
-  }
-  friend constexpr Reach operator-(Reach a, Reach b) { return a + b; }
-  friend constexpr Reach operator*(Reach a, Reach b) { return a + b; }
-  friend constexpr Reach operator/(Reach a, Reach b) { return a + b; }
-  friend constexpr Reach operator-(Reach a) { return a; }
-  friend constexpr Reach sin(Reach a) { return a; }
-  friend constexpr Reach cos(Reach a) { return a; }
-  friend constexpr Reach tan(Reach a) { return a; }
-  friend constexpr Reach atan(Reach a) { return a; }
-  friend constexpr Reach sqrt(Reach a) { return a; }
-  friend constexpr Reach exp(Reach a) { return a; }
-  friend constexpr Reach tanh(Reach a) { return a; }
 };
 
 }  // namespace takt::mpc

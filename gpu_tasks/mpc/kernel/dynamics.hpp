@@ -22,7 +22,7 @@ struct Dynamics {
 
   /// Advances the state in `z` by one classical Runge-Kutta step.
   template <class S>
-  TAKT_HOST_DEVICE static constexpr void advance(S (&z)[nz], const float* parameters, float dt_s) {
+  TAKT_HOST_DEVICE static void advance(S (&z)[nz], const float* parameters, float dt_s) {
     S probe[nx];
     S sum[nx];
     TAKT_EACH(i, nx) probe[i] = z[i];
@@ -34,20 +34,6 @@ struct Dynamics {
       }
     }
     TAKT_EACH(i, nx) z[i] = z[i] + (dt_s * (1.0F / 6)) * sum[i];
-  }
-
-  /// For each next state, the entries of `z` that it depends on.
-  static consteval std::array<std::uint32_t, nx> reach() {
-    float parameters[max_parameters]{};
-    for (std::size_t i = 0; i < Model::parameters.size(); ++i) {
-      parameters[i] = Model::parameters[i].value;
-    }
-    Reach z[nz];
-    for (int i = 0; i < nz; ++i) z[i].inputs = 1U << i;
-    advance(z, parameters, 1);
-    std::array<std::uint32_t, nx> masks{};
-    for (int i = 0; i < nx; ++i) masks[i] = z[i].inputs;
-    return masks;
   }
 
   /// For each control, the entry of `z` that its rate is measured from: its actuator's state, or

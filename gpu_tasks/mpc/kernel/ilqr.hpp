@@ -8,8 +8,8 @@ namespace takt::mpc {
 /// Iterative LQR from one start. Every thread of the team calls every method, and takes the same
 /// branches, because all of them read the same numbers.
 ///
-/// Several starts race. Start 0 sets the length, by the number of steps that it takes. The others
-/// get as many, and the one with the lowest cost by then goes on to its end.
+/// Several starts race. Start 0 sets the length: the others get three quarters of the iterations
+/// that it took to converge, and the one with the lowest cost by then goes on to its end.
 template <class Model, class Team>
 class Ilqr {
   using D = Dynamics<Model>;
@@ -60,22 +60,29 @@ class Ilqr {
            progress_.iterations < s_.max_iterations;
   }
 
-  /// Iteration 0 only rolls the guess out.
-  TAKT_HOST_DEVICE void iterate() {
+  /// Iteration 0 only rolls the guess out. Halfway, `called_off` may still leave all as it was.
+  template <class Question>
+  TAKT_HOST_DEVICE void iterate(const Question& called_off) {
     const bool boxed = progress_.iterations >= progress_.unboxed_iterations;
     float predicted = unbounded;
-    if (++progress_.iterations > 0) {
+    if (progress_.iterations >= 0) {
       Linearise<Model, Team>::run(s_, work_);
       Team::sync();
-      Riccati<Model, Team>::run(s_, work_, progress_.damping, boxed);
-      Team::sync();
-      predicted = fabsf(work_.predicted_saving) * (1 + progress_.damping);
-      // The first step of a warm solve answers the new state, so it is never left out lightly.
-      const bool relaxed = context_.warm && progress_.iterations > 1;
-      if (predicted <= (relaxed ? s_.warm_tolerance : s_.tolerance) * progress_.cost) {
-        progress_.outcome = Outcome::converged;
-        return;
+      if (s_.rated) {
+        Riccati<Model, Team, true>::run(s_, work_, progress_.damping, boxed);
+      } else {
+        Riccati<Model, Team, false>::run(s_, work_, progress_.damping, boxed);
       }
+      Team::sync();
+      if (called_off()) return;
+      predicted = fabsf(work_.predicted_saving) * (1 + progress_.damping);
+    }
+    // The first step of a warm solve answers the new state, so it is never left out lightly.
+    const bool relaxed = context_.warm && progress_.iterations > 0;
+    const float enough = (relaxed ? s_.warm_tolerance : s_.tolerance) * progress_.cost;
+    if (++progress_.iterations > 0 && predicted <= enough) {
+      progress_.outcome = Outcome::converged;
+      return;
     }
     Rollout<Model, Team>::run(s_, work_);
     Team::sync();
@@ -92,8 +99,7 @@ class Ilqr {
     const bool converged = progress_.outcome == Outcome::converged;
     const bool easy = converged && progress_.iterations <= s_.easy_iterations;
     if (!context_.has_guess && (easy || s_.starts == 1)) return Race::settled;
-    if (converged) return progress_.iterations;  // Its last iteration took no step.
-    return longest_race + 1;
+    return 1 + (converged ? progress_.iterations * 3 / 4 : longest_race);
   }
 
   /// The lowest wins the race. A disturbed start must be clearly better, or rounding would decide.

@@ -27,7 +27,7 @@ class Linearise {
     Dual<Row> z[D::nz];
     TAKT_EACH(i, D::nz) z[i] = {stage.z[i], Group::unit(i)};
     D::advance(z, parameters, dt_s);
-    TAKT_EACH(i, D::nx) Group::store(stage.jacobian[i], z[i].slopes);
+    TAKT_EACH(i, D::nx) Group::set_row(stage.jacobian, i, z[i].slopes);
   }
 
  private:

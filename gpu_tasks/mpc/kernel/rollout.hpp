@@ -22,51 +22,68 @@ class Rollout {
 
  public:
   TAKT_HOST_DEVICE static void run(const Settings& s, Workspace<Model>& work) {
+    if (Group::first() == 0) follow_law(s, work);
+    Team::sync();
+    TAKT_SHARE(Group, k, s.horizon + 1)
+    Group::store(work.stage(k).trial[D::nz], stage_cost(s, work, k));
+    Team::sync();
     if (Group::first() != 0) return;
+    Values sum = 0.0F;
+    for (int k = 0; k <= s.horizon; ++k) sum += Group::load(work.stage(k).trial[D::nz]);
+    Group::store(work.trial_cost, sum);
+  }
+
+ private:
+  /// Each stage needs the one before, so nothing else is done on this path.
+  TAKT_HOST_DEVICE static void follow_law(const Settings& s, Workspace<Model>& work) {
     float parameters[max_parameters];
     TAKT_EACH(i, max_parameters) parameters[i] = s.parameters[i];
     const Values step_size = Group::load(work.step_size);
     Values z[D::nz];
     TAKT_EACH(i, D::nx) z[i] = work.start[i];
     TAKT_EACH(m, D::nu) z[D::nx + m] = work.stage(0).previous[m];
-
-    Values cost = 0.0F;
     for (int k = 0; k < s.horizon; ++k) {
       Stage<Model>& stage = work.stage(k);
-      if (s.soft) cost += soft_cost(s, work, stage, z);
-      cost += choose_control(s, stage, step_size, z);
-      cost += tracking_cost(stage, z);
+      choose_control(s, stage, step_size, z);
       TAKT_EACH(i, D::nz) Group::store(stage.trial[i], z[i]);
       D::advance(z, parameters, s.dt_s);
     }
-    Stage<Model>& last = work.stage(s.horizon);
-    if (s.soft) cost += soft_cost(s, work, last, z);
-    cost += tracking_cost(last, z);
-    TAKT_EACH(i, D::nz) Group::store(last.trial[i], z[i]);
-    Group::store(work.trial_cost, cost);
+    TAKT_EACH(i, D::nz) Group::store(work.stage(s.horizon).trial[i], z[i]);
   }
 
- private:
-  /// Replaces the control before by this stage's, and returns the cost of its rate.
-  TAKT_HOST_DEVICE static Values choose_control(const Settings& s, const Stage<Model>& stage,
-                                                const Values& step_size, Values (&z)[D::nz]) {
+  /// Replaces the control before by this stage's.
+  TAKT_HOST_DEVICE static void choose_control(const Settings& s, const Stage<Model>& stage,
+                                              const Values& step_size, Values (&z)[D::nz]) {
     Values u[D::nu];
     TAKT_EACH(m, D::nu) u[m] = step_size * stage.step[m];
     TAKT_EACH(i, D::nx) TAKT_EACH(m, D::nu) u[m] += stage.gain[m][i] * (z[i] - stage.z[i]);
     TAKT_EACH(m, D::nu) u[m] += stage.z[D::nx + m];
-
-    Values cost = 0.0F;
     if (s.rated) {
       constexpr auto anchors = D::anchors();
       TAKT_EACH(m, D::nu) {
         TAKT_EACH(n, D::nu) u[m] += stage.gain[m][D::nx + n] * (z[D::nx + n] - stage.previous[n]);
         const Values& anchor = z[anchors[m]];
         u[m] = clamp(u[m], anchor - stage.rate_room[m], anchor + stage.rate_room[m]);
-        const Values change = clamp(u[m], s.u_min[m], s.u_max[m]) - anchor;
-        cost += stage.rate_weight[m] * change * change;
       }
     }
     TAKT_EACH(m, D::nu) z[D::nx + m] = clamp(u[m], s.u_min[m], s.u_max[m]);
+  }
+
+  TAKT_HOST_DEVICE static Values stage_cost(const Settings& s, Workspace<Model>& work, int k) {
+    const Stage<Model>& stage = work.stage(k);
+    Values z[D::nz];
+    TAKT_EACH(i, D::nz) z[i] = Group::load(stage.trial[i]);
+    Values cost = tracking_cost(stage, z);
+    if (s.soft) cost += soft_cost(s, work, stage, z);
+    if (s.rated && k < s.horizon) {
+      constexpr auto anchors = D::anchors();
+      TAKT_EACH(m, D::nu) {
+        const Values anchor = anchors[m] < D::nx ? z[anchors[m]]
+                              : k > 0            ? Group::load(work.stage(k - 1).trial[anchors[m]])
+                                                 : Values(stage.previous[m]);
+        cost += stage.rate_weight[m] * (z[D::nx + m] - anchor) * (z[D::nx + m] - anchor);
+      }
+    }
     return cost;
   }
 

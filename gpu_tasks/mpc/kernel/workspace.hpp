@@ -9,15 +9,37 @@
 //     Values               one number in each lane
 //     first(), stride()    this group's share of a loop
 //     load(), store()      n floats, one a lane
+//     store_symmetric()    row i of a square array up to its diagonal, and column i likewise
+//     at(), row(), set_row()   a `Matrix`
 //     unit(j)              1 in lane j and 0 in the others
 //     leads()              true in one thread of the group
-//     sync()               makes the first group's stores visible to all of its lanes
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 /// A loop whose turns are shared out among the groups of a team.
-#define TAKT_SHARE(Group, index, count) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */ \
+#define TAKT_SHARE(Group, index, count) \
   for (int index = Group::first(); index < (count); index += Group::stride())
 
+/// The same for a constant count. A GPU unrolls it, because a branch costs as much as a short turn.
+#ifdef __CUDA_ARCH__
+#define TAKT_SHARE_EACH(Group, index, count)                          \
+  TAKT_EACH(round, ((count) + Group::stride() - 1) / Group::stride()) \
+  if (const int index = Group::first() + round * Group::stride(); index < (count))
+#else
+#define TAKT_SHARE_EACH TAKT_SHARE
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
+
 namespace takt::mpc {
+
+/// One column a lane. The team chooses the layout: a core keeps rows together, for its vector
+/// registers, and a GPU columns, so that a thread loads four numbers at once.
+template <int rows, int columns>
+struct alignas(32) Matrix {
+  /// An odd multiple of four, which spreads the columns over the banks of shared memory.
+  static constexpr int height = padded(rows) | 4;
+
+  float numbers[height * columns];
+};
 
 /// Step sizes that the line search tries at once.
 inline constexpr int trials = 8;
@@ -30,10 +52,13 @@ struct alignas(32) Stage {
   float z[D::width];
   float target[D::width], weight[D::width];
   float gradient[D::width], curvature[D::width];
-  float jacobian[D::nx][D::width];
+  /// Never needed together, and shared memory limits how many problems a GPU holds at once.
+  union {
+    Matrix<D::nx, D::width> jacobian;
+    float trial[D::nz + 1][trials];  ///< `z`, and then its cost, at each step size.
+  };
   /// By the state, and then by the control before.
   float gain[D::nu][D::width];
-  float trial[D::nz][trials];
   float step[D::nu];
   float rate_weight[D::nu], rate_room[D::nu];
   float previous[D::nu];
@@ -46,10 +71,11 @@ template <class Model>
 struct alignas(32) Workspace {
   using D = Dynamics<Model>;
 
-  /// The cost to go, by the state and the control before. Only the lower triangle is read.
-  float value[D::nz][D::width], value_gradient[D::width];
-  /// Lets all lanes see the control's rows of one stage's expansion.
-  float control_rows[D::nu][D::width], stage_gradient[D::width];
+  /// The cost to go, by the state and the control before: its Hessian, and then its gradient.
+  float value[D::nz + 1][D::width];
+  Matrix<D::nz + 1, D::width> value_by_z;  ///< `value` times the Jacobian.
+  Matrix<D::nz, D::width> hessian;         ///< Of a stage's cost plus the cost to go.
+  float anchor_rows[D::nu][D::width];      ///< What rates add to the cost to go.
   float x_min[D::width], x_max[D::width], x_weight[D::width];
   float trial_cost[trials], step_size[trials];
   float start[D::nx];

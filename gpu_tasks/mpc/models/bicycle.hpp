@@ -14,8 +14,7 @@ struct Bicycle {
   static constexpr std::array parameters{MpcParameter{"lf", 1.156}, MpcParameter{"lr", 1.423}};
 
   template <class S>
-  TAKT_HOST_DEVICE static constexpr std::array<S, 4> derivative(const S* x, const S* u,
-                                                                const float* p) {
+  TAKT_HOST_DEVICE static std::array<S, 4> derivative(const S* x, const S* u, const float* p) {
     const S curvature = tan(u[0]) / (p[0] + p[1]);
     const S course = x[2] + atan(p[1] * curvature);
     return {x[3] * cos(course), x[3] * sin(course), x[3] * curvature, u[1]};
@@ -34,8 +33,7 @@ struct LaggedBicycle {
                                          MpcParameter{"lag", 0.12}};
 
   template <class S>
-  TAKT_HOST_DEVICE static constexpr std::array<S, 5> derivative(const S* x, const S* u,
-                                                                const float* p) {
+  TAKT_HOST_DEVICE static std::array<S, 5> derivative(const S* x, const S* u, const float* p) {
     const S at_wheels[] = {x[4], u[1]};
     const auto body = Bicycle::derivative(x, at_wheels, p);
     return {body[0], body[1], body[2], body[3], (u[0] - x[4]) / p[2]};

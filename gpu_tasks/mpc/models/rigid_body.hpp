@@ -20,8 +20,7 @@ struct RigidBody {
       MpcParameter{"yaw_torque", 0.016}};
 
   template <class S>
-  TAKT_HOST_DEVICE static constexpr std::array<S, 12> derivative(const S* x, const S* u,
-                                                                 const float* p) {
+  TAKT_HOST_DEVICE static std::array<S, 12> derivative(const S* x, const S* u, const float* p) {
     const float mass = p[0], gravity = p[1], jx = p[2], jy = p[3], jz = p[4], arm = p[5];
     const S sin_roll = sin(x[3]), sin_pitch = sin(x[4]), sin_yaw = sin(x[5]);
     const S cos_roll = cos(x[3]), cos_pitch = cos(x[4]), cos_yaw = cos(x[5]);

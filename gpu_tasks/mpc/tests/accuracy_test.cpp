@@ -42,6 +42,16 @@ TEST_P(Mpc, ReachesTheOptimaOfTheReferenceCases) {
   }
 }
 
+TEST_P(Mpc, MoreStartsLeaveALocalMinimum) {
+  MpcConfig config = shipped("bicycle");  // At rest beside its goal, no one control helps the car.
+  const Vector state{0, 1, 0, 0}, reference(64);
+  const double stuck = make(config).step({state, reference}).cost;
+  EXPECT_EQ(stuck, 1600) << "the first start converges at once, so the others are left out";
+  config.easy_iterations = 0;
+  config.starts = 16;
+  EXPECT_LT(make(config).step({state, reference}).cost, 0.8 * stuck);
+}
+
 TEST_P(Mpc, SolvesEveryHorizon) {
   for (const char* model : benchmark_models) {
     for (const int horizon : {1, 2, 50}) {
@@ -113,9 +123,9 @@ TEST_P(Mpc, WarmStepsEndNearTheConvergedCostInFewerIterations) {
 }
 
 TEST_P(Mpc, ABatchEqualsSingleSolvesAndAllocatesNothing) {
-  MpcConfig config = shipped("bicycle");
-  config.starts = 3;
-  const Case kinds[] = {make_case(config, 1), make_case(config, 2), make_case(config, 3)};
+  const MpcConfig config = shipped("rigid_body");
+  const Case kinds[] = {make_case(config, 1, 0.05), make_case(config, 2),
+                        make_case(config, 3, 1.5)};
   constexpr int count = 520;  // More than one part.
   Vector states, references;
   for (int i = 0; i < count; ++i) {

@@ -31,7 +31,6 @@ void expect_finite_differences(const std::string& file) {
     for (int i = 0; i < D::nx; ++i) {
       const float slope = z[i].slopes.part[0];
       EXPECT_NEAR(slope, (above[i] - below[i]) / 2e-6, 1e-5) << file << i << " by " << input;
-      EXPECT_TRUE(slope == 0 || (D::reach()[i] >> input & 1U)) << file << i << " by " << input;
     }
   }
 }

@@ -134,7 +134,7 @@ class MpcController {
   /// `step` in three parts, for a stream that the caller owns. Call `finish` when the enqueued work
   /// has ended. On the CPU, `enqueue` does nothing and `finish` solves.
   void prepare(const MpcInput& input) noexcept;
-  /// Launches one kernel, always with the same arguments, so a graph may capture it at any time.
+  /// Only launches kernels, always with the same arguments, so a graph may capture it at any time.
   void enqueue(Stream stream) noexcept;
   const MpcSolution& finish() noexcept;
 
@@ -166,9 +166,11 @@ class MpcBatch {
   ~MpcBatch();
 
   /// Takes the problems' states, and their references, one after another. Only a wrong shape is an
-  /// error; a bad problem gets a status of its own.
+  /// error; a bad problem gets a status of its own. Unless `with_states`, the solutions' `states`
+  /// are empty.
   Result<std::span<const MpcSolution>> solve(std::span<const double> states,
-                                             std::span<const double> references);
+                                             std::span<const double> references,
+                                             bool with_states = false);
 
   [[nodiscard]] Device device() const noexcept;
 
