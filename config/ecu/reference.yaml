@@ -13,13 +13,13 @@ components:
   - {name: Learner}
 
 inputs:
-  - {name: State, topic: vehicle/state}
-  - {name: Path, topic: vehicle/path}
-  - {name: Objects, topic: vehicle/objects}
-  - {name: Cloud, topic: vehicle/cloud}
-  - {name: Enable, topic: vehicle/enable}
+  - {name: State, topic: vehicle/state, e2e: {profile: 4, data_id: 0x101, timeout: 50ms}}
+  - {name: Path, topic: vehicle/path, e2e: {profile: 7, data_id: 0x102, timeout: 200ms}}
+  - {name: Objects, topic: vehicle/objects, e2e: {profile: 4, data_id: 0x103, timeout: 100ms}}
+  - {name: Cloud, topic: vehicle/cloud, e2e: {profile: 7, data_id: 0x104, timeout: 200ms}}
+  - {name: Enable, topic: vehicle/enable, e2e: {profile: 5, data_id: 0x105, timeout: 200ms}}
 outputs:
-  - {name: Command, topic: vehicle/command, actuator: true}
+  - {name: Command, topic: vehicle/command, actuator: true, e2e: {profile: 4, data_id: 0x201, timeout: 50ms}}
 
 connections:
   - {from: State, to: [Emergency.State, Control.State, Arbiter.State]}

@@ -3,7 +3,10 @@
 #include <dds/dds.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <pugixml.hpp>
+#include <sstream>
 
 #include "platform/core/log.hpp"
 #include "platform/core/samples.hpp"
@@ -32,6 +35,24 @@ constexpr const char* loopback_only = R"(<CycloneDDS><Domain Id="any">
     <SocketReceiveBufferSize max="8MiB"/>
   </Internal>
 </Domain></CycloneDDS>)";
+
+/// takt's configuration and then the user's, which wins.
+Result<std::string> merged_with(const char* file) {
+  const Result<std::string> text = read_text_file(file);
+  if (!text) return fail(text.error());
+  // Cyclone takes a file that is cut short without a word, and would run without its security.
+  pugi::xml_document document;
+  if (const pugi::xml_parse_result parsed = document.load_string(text->c_str()); !parsed) {
+    const auto breaks = std::ranges::count(text->substr(0, parsed.offset), '\n');
+    return fail({file, static_cast<int>(breaks + 1)},
+                fmt::format("not valid XML: {}", parsed.description()));
+  }
+  log::info(fmt::format("DDS is configured by {}", file));
+  std::ostringstream merged;
+  merged << loopback_only << ',';
+  document.print(merged, "", pugi::format_raw);
+  return merged.str();
+}
 
 constexpr std::string_view layout_key = "takt_layout=";
 
@@ -135,22 +156,13 @@ bool Reader::has_own_layout(std::uint64_t writer) {
 }
 
 Result<std::unique_ptr<Participant>> Participant::join(int domain) {
-  std::string configuration = loopback_only;
   const char* file = std::getenv("TAKT_DDS_CONFIG");
   const bool customised = file != nullptr && *file != '\0';
-  if (customised) {
-    const Result<std::string> text = read_text_file(file);
-    if (!text) return fail(text.error());
-    // Cyclone would take anything else for a list of further files.
-    const std::size_t start = text->find_first_not_of(" \t\n");
-    if (start == std::string::npos || (*text)[start] != '<') {
-      return fail({file}, "TAKT_DDS_CONFIG names this file, which is not XML");
-    }
-    configuration += "," + text->substr(start);  // What comes later wins.
-    log::info(fmt::format("DDS is configured by {}", file));
-  }
+  const Result<std::string> configuration =
+      customised ? merged_with(file) : std::string(loopback_only);
+  if (!configuration) return fail(configuration.error());
   std::unique_ptr<Participant> self(new Participant);
-  self->domain_ = dds_create_domain(domain, configuration.c_str());
+  self->domain_ = dds_create_domain(domain, configuration->c_str());
   if (self->domain_ > 0) self->participant_ = dds_create_participant(domain, nullptr, nullptr);
   if (self->participant_ > 0) return self;
   if (customised) {

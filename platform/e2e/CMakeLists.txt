@@ -2,3 +2,10 @@ find_package(LibLZMA REQUIRED)
 
 takt_library(e2e SOURCES crc.cpp endpoints.cpp payload.cpp profiles.cpp
   PUBLIC takt::core PRIVATE LibLZMA::LibLZMA)
+
+if(TAKT_TESTS)
+  find_package(nlohmann_json REQUIRED)
+endif()
+takt_test(e2e LOGIC SOURCES endpoints_test.cpp profiles_test.cpp
+  LIBRARIES takt::e2e nlohmann_json::nlohmann_json)
+takt_benchmark(e2e SOURCES e2e_benchmark.cpp LIBRARIES takt::e2e benchmark::benchmark_main)

@@ -41,7 +41,7 @@ Result<StoredFaults> parse_fault_file(std::string_view text, const Location& whe
   const std::size_t body_start = text.find('\n') + 1;  // Zero if there is no first line.
   try {
     const Json header = Json::parse(text.substr(0, body_start));
-    if (header.at("format") != format_name) return damaged();
+    if (header.at("format") != format_name || header.at("version") < 1) return damaged();
     if (const auto version = header.at("version").get<int>(); version > fault_format_version) {
       return fail(where, fmt::format("a fault memory of format {}, from a newer takt; this one "
                                      "reads format {}",
@@ -73,7 +73,7 @@ std::string to_json(const StoredFaults& faults) {
                        {"episodes", record.episodes},
                        {"snapshot", snapshot}});
   }
-  // A name may have been cut inside a character.
+
   return Json{{"faults", records}, {"dropped", faults.dropped}}.dump(
       -1, ' ', true, Json::error_handler_t::replace);
 }

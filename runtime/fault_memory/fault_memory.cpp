@@ -17,14 +17,21 @@ namespace fs = std::filesystem;
 std::string cause_of(const Diagnostics& failure) { return failure.all().front().message; }
 
 void warn_unsaved(const fs::path& path, const Diagnostics& failure) {
-log::warning(fmt::format("new faults are not saved in {}: {}", path.string(), cause_of(failure)));
+  log::warning(fmt::format("new faults are not saved in {}: {}", path.string(), cause_of(failure)));
 }
 
-std::string cut_short(const std::string& name) { return name.substr(0, FaultMemory::max_name_length); }
+/// Printable ASCII of a bounded length, which reads back from the file as it was.
+std::string cut_short(const std::string& name) {
+  std::string plain = name.substr(0, FaultMemory::max_name_length);
+  std::ranges::replace_if(
+      plain, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
+  return plain;
+}
 
 template <class T>
 auto find_fault(std::vector<T>& items, const std::string& kind, const std::string& source) {
-  return std::find_if(items.begin(), items.end(), [&](const T& item) { return item.kind == kind && item.source == source; });
+  return std::find_if(items.begin(), items.end(),
+                      [&](const T& item) { return item.kind == kind && item.source == source; });
 }
 
 /// Moves the item to the back, so that the front has been unused for longest.
@@ -53,10 +60,11 @@ void sync_folder(const fs::path& folder) {
 }  // namespace
 
 std::unique_ptr<FaultMemory> FaultMemory::open(const fs::path& path) {
-std::unique_ptr<FaultMemory> memory(new FaultMemory);
-if (path.empty()) return memory;
-if (const Result<> attached = memory->attach(path); !attached) warn_unsaved(path, attached.error());
-return memory;
+  std::unique_ptr<FaultMemory> memory(new FaultMemory);
+  if (path.empty()) return memory;
+  if (const Result<> attached = memory->attach(path); !attached)
+    warn_unsaved(path, attached.error());
+  return memory;
 }
 
 Result<> FaultMemory::attach(const fs::path& given) {
@@ -75,13 +83,13 @@ Result<> FaultMemory::attach(const fs::path& given) {
   }
   remove_drafts(path);
   if (exists) {
-Result<StoredFaults> stored = read_fault_file(path);
-if (stored) {
-faults_ = std::move(*stored);
-} else if (Result<> kept = set_aside(path, stored.error()); !kept) {
-return kept;
-}
-}
+    Result<StoredFaults> stored = read_fault_file(path);
+    if (stored) {
+      faults_ = std::move(*stored);
+    } else if (Result<> kept = set_aside(path, stored.error()); !kept) {
+      return kept;
+    }
+  }
   path_ = path;
   lock_ = std::move(lock);
   return {};
@@ -102,71 +110,75 @@ Result<> FaultMemory::set_aside(const fs::path& path, const Diagnostics& cause) 
 }
 
 FaultMemory::~FaultMemory() {
-if (const Result<> saved = save(); !saved) warn_unsaved(path_, saved.error());
+  if (const Result<> saved = save(); !saved) warn_unsaved(path_, saved.error());
 }
 
 Result<> FaultMemory::clear() {
-episodes_.clear();
-faults_ = {};
-unsaved_ = true;
-// Removing the file also works on a full disk.
-Result<> saved = save();
-return saved || unlink(path_.c_str()) == 0 || errno == ENOENT ? Result<>() : saved;
+  episodes_.clear();
+  faults_ = {};
+  unsaved_ = true;
+  // Removing the file also works on a full disk.
+  Result<> saved = save();
+  return saved || unlink(path_.c_str()) == 0 || errno == ENOENT ? Result<>() : saved;
 }
 
 Result<> FaultMemory::save() {
-if (!unsaved_ || path_.empty()) return {};
-return write_fault_file(path_, faults_).map([&] {
-sync_folder(path_.parent_path());
-unsaved_ = false;
-});
+  if (!unsaved_ || path_.empty()) return {};
+  return write_fault_file(path_, faults_).map([&] {
+    sync_folder(path_.parent_path());
+    unsaved_ = false;
+  });
 }
 
 void FaultMemory::save_if_due(WallClock::time_point now) {
-if (!unsaved_ || now < next_write_) return;
-next_write_ = now + between_writes;
-const Result<> saved = save();
-if (!saved && !failing_) warn_unsaved(path_, saved.error());
-failing_ = !saved;
+  if (!unsaved_ || now < next_write_) return;
+  next_write_ = now + between_writes;
+  const Result<> saved = save();
+  if (!saved && !failing_) warn_unsaved(path_, saved.error());
+  failing_ = !saved;
 }
 
 void FaultMemory::report(const FaultEvent& event) {
-if (event.count == 0) return;
-Episode& episode = episode_of(event);
-episode.last = event.time;
-episode.count += event.count;
-if (episode.count >= event.threshold) store(episode, event.snapshot);
+  if (event.count == 0) return;
+  Episode& episode = episode_of(event);
+  episode.last = event.time;
+  episode.count += event.count;
+  if (episode.count >= event.threshold) store(episode, event.snapshot);
 }
 
 FaultMemory::Episode& FaultMemory::episode_of(const FaultEvent& event) {
-Episode fresh{cut_short(event.kind), cut_short(event.source), event.time};
-const auto found = find_fault(episodes_, fresh.kind, fresh.source);
-if (found != episodes_.end()) {
-// The calendar may be set back.
-if (abs(event.time - found->last) <= episode_gap) return move_to_back(episodes_, found);
-episodes_.erase(found);
-}
-if (episodes_.size() >= max_records) episodes_.erase(episodes_.begin());
-return episodes_.emplace_back(std::move(fresh));
+  Episode fresh{cut_short(event.kind), cut_short(event.source), event.time};
+  const auto found = find_fault(episodes_, fresh.kind, fresh.source);
+  if (found != episodes_.end()) {
+    // The calendar may be set back.
+    if (abs(event.time - found->last) <= episode_gap) return move_to_back(episodes_, found);
+    episodes_.erase(found);
+  }
+  if (episodes_.size() >= max_records) episodes_.erase(episodes_.begin());
+  return episodes_.emplace_back(std::move(fresh));
 }
 
 void FaultMemory::store(Episode& episode, const Snapshot& snapshot) {
-std::vector<FaultRecord>& records = faults_.records;
-const auto found = find_fault(records, episode.kind, episode.source);
-FaultRecord& record = found != records.end() ? move_to_back(records, found) : records.emplace_back(FaultRecord{episode.kind, episode.source, episode.first});
-if (episode.stored == 0 || record.episodes == 0) {
-++record.episodes;
-record.snapshot.clear();
-for (const auto& [name, value] : snapshot) {
-if (record.snapshot.size() < max_snapshot_values) record.snapshot.emplace_back(cut_short(name), value);
-}
-}
-record.last = episode.last;
-record.count += episode.count - std::exchange(episode.stored, episode.count);
-for (; records.size() > max_records; records.erase(records.begin())) {
-faults_.dropped += records.front().count;
-}
-unsaved_ = true;
+  std::vector<FaultRecord>& records = faults_.records;
+  const auto found = find_fault(records, episode.kind, episode.source);
+  FaultRecord& record =
+      found != records.end()
+          ? move_to_back(records, found)
+          : records.emplace_back(FaultRecord{episode.kind, episode.source, episode.first});
+  if (episode.stored == 0 || record.episodes == 0) {
+    ++record.episodes;
+    record.snapshot.clear();
+    for (const auto& [name, value] : snapshot) {
+      if (record.snapshot.size() < max_snapshot_values)
+        record.snapshot.emplace_back(cut_short(name), value);
+    }
+  }
+  record.last = episode.last;
+  record.count += episode.count - std::exchange(episode.stored, episode.count);
+  for (; records.size() > max_records; records.erase(records.begin())) {
+    faults_.dropped += records.front().count;
+  }
+  unsaved_ = true;
 }
 
 }  // namespace takt::runtime

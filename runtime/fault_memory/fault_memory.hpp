@@ -30,7 +30,7 @@ class FaultMemory {
  public:
   static constexpr std::size_t max_records = 128;
   static constexpr std::size_t max_snapshot_values = 16;
-  /// Longer ones are cut.
+  /// Longer ones are cut, and what is not printable ASCII becomes `?`.
   static constexpr std::size_t max_name_length = 64;
   /// An episode ends when its fault has not occurred for this long.
   static constexpr Duration episode_gap = std::chrono::seconds(1);
