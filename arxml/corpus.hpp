@@ -78,7 +78,7 @@ class Node {
   /// Absent if it dangles.
   [[nodiscard]] Node target() const;
   /// As `target`, and reports a dangling reference.
-  [[nodiscard]] Node needed_target() const;
+  [[nodiscard]] Node needed_target(Severity severity = Severity::error) const;
 
   [[nodiscard]] std::optional<bool> boolean() const;
   [[nodiscard]] std::optional<std::int64_t> integer(std::int64_t min, std::int64_t max) const;

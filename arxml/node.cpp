@@ -168,11 +168,13 @@ Node Node::target() const {
   return text().starts_with('/') ? corpus.find(text()) : corpus.find(absolute_target(0));
 }
 
-Node Node::needed_target() const {
+Node Node::needed_target(Severity severity) const {
   const Node found = target();
   if (!found && part_ != nullptr) {
     const std::string path = absolute_target(0);
-    error(fmt::format("the reference to '{}' dangles{}", path, part_->file->corpus->hint(path)));
+    Corpus& corpus = *part_->file->corpus;
+    corpus.report(severity, *this,
+                  fmt::format("the reference to '{}' dangles{}", path, corpus.hint(path)));
   }
   return found;
 }

@@ -5,6 +5,7 @@
 
 #include "arxml/reading.hpp"
 #include "arxml/values.hpp"
+#include "platform/core/names.hpp"
 
 namespace takt::arxml {
 namespace {
@@ -211,6 +212,13 @@ class ComponentReader {
     }
     const Node period = timer["PERIOD"];
     runnable.period = period.seconds();
+    for (const Node& child : timer.all("*")) {
+      for (const char* meant : {"PERIOD", "OFFSET"}) {
+        const std::string hint = suggest(child.tag(), {meant});
+        if (child.tag() != meant && hint.ends_with('?'))
+          child.warning(fmt::format("{} is not read{}", child.tag(), hint));
+      }
+    }
     runnable.offset = timer["OFFSET"].seconds();
     runnable.where = (period ? period : timer).where();
     if (Settings(timer, {"sets"})["sets"].text() == "task period") {

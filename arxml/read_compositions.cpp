@@ -163,6 +163,14 @@ class Flattener {
     if (!scope.ecu.empty() && scope.ecu != table_.ecu) {
       return reading_.elsewhere.insert({scope.prototype.id(), scope.type.id()});
     }
+    const auto on_another_ecu = [&](const Scope& other) {
+      return !other.ecu.empty() && other.ecu != table_.ecu;
+    };
+    if (!several_ecus_) several_ecus_ = std::any_of(scopes_.begin(), scopes_.end(), on_another_ecu);
+    if (scope.ecu.empty() && *several_ecus_) {
+      scope.prototype.warning(fmt::format(
+          "this component is mapped to no ECU, and is taken to be on '{}'", table_.ecu));
+    }
     if (!scope.type && !scope.prototype["TYPE-TREF"].needed_target()) return;
 
     // An ECU extract repeats the system's components in a composition of its own.
@@ -349,6 +357,7 @@ class Flattener {
   }
 
   Reading& reading_;
+  std::optional<bool> several_ecus_;
   model::Table& table_;
   std::vector<Scope> scopes_;                                 ///< Each after its parent.
   std::multimap<Node::Id, std::size_t> scopes_at_;            ///< By prototype.

@@ -71,8 +71,9 @@ class TaskReader {
     std::vector<Slot> slots;
   };
 
-  Draft* draft_of(const Node& reference) {
-    const auto found = tasks_.find(reference.target().id());
+  /// A core or an activation is lost with a reference that dangles, so it is never passed over.
+  Draft* draft_of(const Node& reference, Severity dangling = Severity::warning) {
+    const auto found = tasks_.find(reference.needed_target(dangling).id());
     return found != tasks_.end() ? &drafts_[found->second] : nullptr;
   }
 
@@ -221,8 +222,8 @@ class TaskReader {
     const Node task = value(mapping, "RteMappedToTaskRef");
     if (!task) return;
     note_variation(mapping);
-    Draft* draft = draft_of(task);
-    if (draft == nullptr && task.needed_target()) task.error("this is not an OsTask of this ECU");
+    Draft* draft = draft_of(task, Severity::error);
+    if (draft == nullptr && task.target()) task.error("this is not an OsTask of this ECU");
     const auto position = value(mapping, "RtePositionInTask").integer(0, max_count);
     const auto offset = value(mapping, "RteActivationOffset").seconds();
     for (const Node& reference : values(mapping, "RteEventRef")) {
@@ -310,6 +311,11 @@ class TaskReader {
     model::Runnable& runnable = runnable_in(slot);
     task.runnables.push_back(
         {table_.components[slot.component].name, runnable.name, slot.mapping.where()});
+    if (!runnable.period && runnable.on_data.empty() && task.period > Duration::zero()) {
+      slot.mapping.warning(
+          fmt::format("the timing event at {} has no PERIOD, so it takes its task's",
+                      model::place(runnable.where)));
+    }
     const Duration period = runnable.period.value_or(task.period);
     if (slot.offset && period > Duration::zero()) {
       Duration offset = *slot.offset - task.first_release();

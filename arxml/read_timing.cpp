@@ -74,8 +74,13 @@ class ChainReader {
     for (auto [at, end] = limits_.equal_range(node.id()); at != end; ++at) {
       const Node& constraint = at->second;
       const auto limit = coded_time(constraint["MAXIMUM"]);
-      auto& kept = constraint["LATENCY-CONSTRAINT-TYPE"].text() == "AGE" ? chain.max_age
-                                                                         : chain.max_reaction;
+      const Node type = constraint["LATENCY-CONSTRAINT-TYPE"];
+      if (!type.text().empty() && type.text() != "AGE" && type.text() != "REACTION") {
+        type.error(fmt::format("unknown value '{}'{}", type.text(),
+                               suggest(type.text(), {"AGE", "REACTION"})));
+      }
+      if (!constraint["MAXIMUM"]) constraint.warning("a latency without a MAXIMUM is not checked");
+      auto& kept = type.text() == "AGE" ? chain.max_age : chain.max_reaction;
       if (limit) kept = std::min(kept.value_or(*limit), *limit);
       if (constraint["MINIMUM"]) constraint.warning("a MINIMUM latency is not checked");
     }

@@ -379,5 +379,16 @@ TEST(ArxmlReader, RunnablesShareATaskOnlyIfTheyShareState) {
   EXPECT_TRUE(contains(errors("VARIABLE-DATA-PROTOTYPE:irv"), "share the state of C"));
 }
 
+TEST(Arxml, ACommentDoesNotCutAValue) {
+  const std::string text =
+      replaced(sketch(cyclic("PERIOD=0.01")), "0.01", "1<!-- c -->0<![CDATA[e-3]]>");
+  EXPECT_TRUE(contains(Trial({{"a.arxml", text}}).yaml, "period: 10ms"));
+}
+
+TEST(Arxml, AMisspeltTimeIsNamed) {
+  EXPECT_TRUE(contains(load_sketch(cyclic("PERIOD=0.01 OFSET=0.002")).warnings,
+                       "OFSET is not read; did you mean 'OFFSET'?"));
+}
+
 }  // namespace
 }  // namespace takt::arxml

@@ -88,10 +88,24 @@ class XmlFile::Parser {
                                    .tag_size = static_cast<std::uint16_t>(name.size())});
   }
 
+  /// A comment or a CDATA section splits a value. Its pieces are joined where the first one lies.
+  std::string_view value_of(pugi::xml_node element) {
+    const std::string_view first = element.text().get();
+    if (first.empty() || !element.first_child()) return first;
+    const auto is_element = [](pugi::xml_node child) { return child.type() == pugi::node_element; };
+    if (element.find_child(is_element)) return first;
+    char* end = text_.data() + (first.data() - text_.data()) + first.size();
+    for (const pugi::xml_node piece : element) {
+      const std::string_view more = piece.value();
+      if (more.data() != first.data()) end = std::copy(more.begin(), more.end(), end);
+    }
+    return {first.data(), end};
+  }
+
   /// False if it nests too deeply.
   bool add_element(pugi::xml_node element, int depth) {
     const std::size_t index = nodes_.size();
-    add(element.name(), element.text().get());
+    add(element.name(), value_of(element));
     if (depth > max_xml_depth) return false;
     for (auto attribute = element.first_attribute(); attribute;
          attribute = attribute.next_attribute()) {

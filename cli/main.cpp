@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 
@@ -49,7 +50,10 @@ Exit run_program(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? Exit::success : Exit::bad_input;
+    if (app.exit(error) == 0) return Exit::success;
+    if (std::count(argv, argv + argc, std::string_view("--json")) > 0)
+      print_errors_as_json(fail(error.what()).value());
+    return Exit::bad_input;
   }
   if (app.get_subcommands().empty()) {
     fmt::print(stderr, "{}", app.help());

@@ -78,7 +78,7 @@ TEST(Loader, NamesThePlaceAndTheCauseOfEachFault) {
            {least, "10ms", "10", "a.yaml:5: error: tasks[1].period: '10' has no unit"},
            {least, "10ms", "0ms", "tasks[1].period: must be longer than zero"},
            {least, "10ms", "-1ms", "is negative"},
-           {least, "4ms", "0,4ms", "a.yaml:5: error: tasks[1].budget: '0' has no unit"},
+           {least, "4ms", "0,4ms", "a.yaml:5: error: '0,4ms' has a comma"},
            {least, "period: 10ms, ", "", "the task 'Slow' has no period"},
            {least, "deadline", "dedline", "unknown key 'dedline'; did you mean 'deadline'?"},
            {least, "core: 0", "core: 0, core: 1", "the key 'core' is repeated"},
@@ -200,6 +200,27 @@ TEST(Loader, AMistypedNameInAnOverlayIsAnError) {
        }) {
     EXPECT_TRUE(contains(to_run(wired, overlay).errors, hint));
   }
+}
+
+TEST(Loader, WarnsOfWhatCanHardlyBeMeant) {
+  EXPECT_EQ(to_run(wired, "chains: [{name: C, tasks: [A, B]}]").warnings, "");
+  for (const auto& [overlay, warning] : {
+           std::pair{"{default_budget: 1ms, tasks: [{name: B, budget: 1.5ms}]}",
+                     "its runnables' own come to at least 2ms"},
+           {"chains: [{name: C, tasks: [B, A]}]", "no connection leads from stage 1"},
+           {"chains: [{name: C, runnables: [Act.Trim, Act.Drive, Sense.Read]}]", "from stage 2"},
+           {"components: [{name: Act, inputs: [{name: In, max_age: 9ms}]}]", "always stale"},
+           {"{types: [{name: Speed, fields: [{name: v, type: uint8, array: 2}]}],"
+            " components: [{name: Act, inputs: [{name: In, init: [1, 2, 3]}]}]}",
+            "has 3 numbers, and its type Speed holds 2"},
+       }) {
+    EXPECT_TRUE(contains(to_run(wired, overlay).warnings, warning));
+  }
+  EXPECT_TRUE(contains(to_run(least,
+                              "{lanes: [{name: L, priority: 1}], tasks: [{name: Slow, gpu: {lane: "
+                              "L, budget: 1ms, block: 0ms}}]}")
+                           .errors,
+                       "zero time"));
 }
 
 TEST(Loader, InspectShowsATableThatCannotRun) {

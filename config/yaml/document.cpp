@@ -27,6 +27,13 @@ std::size_t weight_of(const Node& node, const YAML::Mark& mark, std::size_t dept
   return weight;
 }
 
+/// Inside braces, `period: 2,5ms` reads as the value 2 and then the key 5ms.
+bool splits_a_number(const std::string& value, const std::string& next_key) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  return !value.empty() && !next_key.empty() && is_digit(value.back()) &&
+         is_digit(next_key.front());
+}
+
 class TreeBuilder : public YAML::EventHandler {
  public:
   TreeBuilder(Document& document, Diagnostics& diagnostics)
@@ -91,11 +98,17 @@ class TreeBuilder : public YAML::EventHandler {
     std::vector<Node> entries = std::exchange(map.children, {});
     std::vector<Node> merged;
     std::map<std::string, int> lines;
+    std::string last_value;
     for (std::size_t i = 0; i + 1 < entries.size(); i += 2) {
       Node& key = entries[i];
       Node& value = entries[i + 1];
+      const std::string previous = std::exchange(last_value, value.text);
       if (key.kind != Node::Kind::scalar) {
         diagnostics_.error({document_.file, key.line}, "a key must be a plain name");
+      } else if (value.kind == Node::Kind::null && splits_a_number(previous, key.text)) {
+        diagnostics_.error({document_.file, key.line},
+                           fmt::format("'{},{}' has a comma; write a decimal point and no grouping",
+                                       previous, key.text));
       } else if (key.text == "<<" && value.kind == Node::Kind::map) {
         merged.insert(merged.end(), value.children.begin(), value.children.end());
       } else if (const auto [first, fresh] = lines.emplace(key.text, key.line); !fresh) {
@@ -131,6 +144,9 @@ std::string cause_of(const YAML::Exception& error, const std::string& text) {
   if (line.find('\t') < line.find_first_not_of(" \t")) return "a tab indents this line; use spaces";
   if (line.find("\u00A0") != std::string::npos)
     return "this line has a no-break space; use a plain one";
+  if (text.find(":\u00A0") != std::string::npos)
+    return "a no-break space follows a colon; use a plain one";
+  if (text.starts_with("```")) return "the file is inside a Markdown fence; remove the ``` lines";
   return error.msg;
 }
 

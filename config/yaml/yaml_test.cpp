@@ -44,6 +44,8 @@ TEST(Yaml, BrokenDocumentsAreRefused) {
       {"a: 1\n---\nb: 2\n", "t.yaml:3: error: a second document"},
       {"a: [1\n", "not valid YAML"},
       {"a:\n\t- 1\n", "t.yaml:2: error: not valid YAML: a tab indents"},
+      {"{period: 2,5ms, budget: 0,5ms}", "'2,5ms' has a comma"},
+      {"```yaml\na: 1\n```", "Markdown fence"},
       {",", "not one YAML document"},
       {"a: &a [*a]", "contains itself"},
       {std::string(100, '[') + std::string(100, ']'), "nested deeper"},

@@ -15,13 +15,15 @@ namespace {
 
 constexpr Duration zero = Duration::zero();
 
-/// True if `provided` has every field of `required`, which is when AUTOSAR lets them connect.
-bool provides(const DataType& provided, const DataType& required) {
-  return std::all_of(required.fields.begin(), required.fields.end(), [&](const DataField& field) {
-    const DataField* other = find_named(provided.fields, field.name);
-    return other != nullptr && other->type == field.type && other->shape == field.shape &&
-           other->capacity == field.capacity && other->unit == field.unit;
-  });
+/// AUTOSAR lets two types connect if `provided` has every field of `required`. Then this is null.
+const DataField* first_lacking(const DataType& provided, const DataType& required) {
+  const auto lacking =
+      std::find_if_not(required.fields.begin(), required.fields.end(), [&](const DataField& field) {
+        const DataField* other = find_named(provided.fields, field.name);
+        return other != nullptr && other->type == field.type && other->shape == field.shape &&
+               other->capacity == field.capacity && other->unit == field.unit;
+      });
+  return lacking != required.fields.end() ? &*lacking : nullptr;
 }
 
 class Validator {
@@ -44,6 +46,7 @@ class Validator {
     if (stage_ != Stage::draft) check_completeness();
     if (stage_ == Stage::to_run) check_priority_levels();
     diagnostics_.append(validate_safety(table_));
+    if (stage_ != Stage::draft) diagnostics_.append(validate_plausibility(table_));
     return std::move(diagnostics_);
   }
 
@@ -177,10 +180,16 @@ class Validator {
     if (output == nullptr || output->type.empty() || output->type == input->type) return;
     const DataType* provided = types_.find(output->type);
     const DataType* required = types_.find(input->type);
-    if (provided != nullptr && required != nullptr && provides(*provided, *required)) return;
-    error(to.where, "mismatched ports: '{}' carries {} ({}), but '{}' takes {} ({})",
+    std::string detail;
+    if (provided != nullptr && required != nullptr) {
+      const DataField* lacking = first_lacking(*provided, *required);
+      if (lacking == nullptr) return;
+      detail = fmt::format("; {} has no field '{}' of the same type, size and unit", output->type,
+                           lacking->name);
+    }
+    error(to.where, "mismatched ports: '{}' carries {} ({}), but '{}' takes {} ({}){}",
           to_string(from), output->type, place(output->where), to_string(to), input->type,
-          place(input->where));
+          place(input->where), detail);
   }
 
   void check_task(const Task& task) {
