@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(takt main.cpp command.cpp check_command.cpp convert_command.cpp
                inspect_command.cpp plan_command.cpp timing_report.cpp solve_command.cpp
-               ecu_report.cpp ecu_setup.cpp hil_command.cpp run_command.cpp)
+               ecu_report.cpp ecu_setup.cpp hil_command.cpp owner_commands.cpp run_command.cpp)
 takt_configure(takt)
 target_compile_definitions(takt PRIVATE TAKT_VERSION="${PROJECT_VERSION}")
 target_compile_options(takt PRIVATE -O0)

@@ -19,11 +19,14 @@ using Action = std::function<Result<Exit>()>;
 // Each declares its arguments on its own subcommand.
 Action check_command(CLI::App& command);
 Action convert_command(CLI::App& command);
+Action faults_command(CLI::App& command);
 Action hil_command(CLI::App& command);
 Action inspect_command(CLI::App& command);
 Action plan_command(CLI::App& command);
+Action reset_command(CLI::App& command);
 Action run_command(CLI::App& command);
 Action solve_command(CLI::App& command);
+Action status_command(CLI::App& command);
 
 void add_device_option(CLI::App& command, Device& device);
 void add_json_flag(CLI::App& command, bool& json);

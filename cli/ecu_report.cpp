@@ -5,6 +5,37 @@
 namespace takt::cli {
 namespace {
 
+template <class Enum, std::size_t N>
+const char* name_in(const std::array<const char*, N>& names, Enum value) {
+  return names.at(static_cast<std::size_t>(value));
+}
+
+constexpr std::array health_names = {"ok", "degraded", "stop"};
+constexpr std::array supervision_names = {"ok", "failed", "expired", "stopped"};
+constexpr std::array guardian_names = {"idle", "following", "bridging", "latched"};
+constexpr std::array executor_names = {"wanted", "starting", "running", "killed", "given_up"};
+
+Json guardian_as_json(const guardian::Status& status) {
+  return {{"state", name_in(guardian_names, status.state)},
+          {"executor", name_in(executor_names, status.executor)},
+          {"takeovers", status.takeovers},
+          {"latches", status.latches},
+          {"rejected_commands", status.rejected},
+          {"executors_lost", status.executors_lost},
+          {"executors_stuck", status.kills}};
+}
+
+Json links_as_json(const std::vector<e2e::LinkReport>& links) {
+  Json all = Json::array();
+  for (const e2e::LinkReport& link : links) {
+    Json& counts = all.emplace_back(Json{{"topic", link.topic}, {"accepted", link.accepted}});
+    for (std::size_t i = 0; i < link.faults.size(); ++i) {
+      counts[std::string(e2e::fault_names[i])] = link.faults[i];
+    }
+  }
+  return all;
+}
+
 std::string lane_label(const runtime::TaskReport& task) {
   if (task.lane.empty()) return "-";
   return task.cuda_priority ? fmt::format("{} ({})", task.lane, *task.cuda_priority)
@@ -48,6 +79,23 @@ void print_task_table(const runtime::Report& report) {
   }
 }
 
+void print_safety(const runtime::Report& report) {
+  const guardian::Status& guardian = report.guardian;
+  fmt::print("Health:          {}; supervision {}\n", name_in(health_names, report.health),
+             name_in(supervision_names, report.supervision));
+  fmt::print("Guardian:        {}; takeovers: {}, latched stops: {}, executors lost: {}\n",
+             name_in(guardian_names, guardian.state), guardian.takeovers, guardian.latches,
+             guardian.executors_lost);
+  const char* heading = "E2E:";
+  for (const e2e::LinkReport& link : report.links) {
+    fmt::print("{:17}{}: {} accepted", std::exchange(heading, ""), link.topic, link.accepted);
+    for (std::size_t i = 0; i < link.faults.size(); ++i) {
+      if (link.faults[i] > 0) fmt::print(", {} {}", link.faults[i], e2e::fault_names[i]);
+    }
+    fmt::print("\n");
+  }
+}
+
 void print_platform(const runtime::Report& report) {
   fmt::print("Device:          {} ({})\n", report.on_gpu ? "cuda" : "cpu", report.device_note);
   if (!report.privileges) {
@@ -83,6 +131,10 @@ Json report_as_json(const runtime::Report& report) {
           {"pinned", granted.pinned},
           {"memory_locked", granted.memory_locked},
           {"host_stalls", report.host_stalls},
+          {"health", name_in(health_names, report.health)},
+          {"supervision", name_in(supervision_names, report.supervision)},
+          {"guardian", guardian_as_json(report.guardian)},
+          {"links", links_as_json(report.links)},
           {"tasks", tasks}};
 }
 

@@ -6,6 +6,8 @@
 namespace takt::cli {
 
 void print_task_table(const runtime::Report& report);
+/// Health, supervision, the guardian and the protected links.
+void print_safety(const runtime::Report& report);
 /// The device and the scheduling that the run really got.
 void print_platform(const runtime::Report& report);
 

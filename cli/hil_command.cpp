@@ -82,6 +82,7 @@ void print_drive(const plant::Scenario& scenario, const rig::Drive& drive) {
     fmt::print("{} {:.2f} s, ", plant::mode_names.at(mode), outcome.mode_time_s.at(mode));
   }
   fmt::print("ending in {}\n", plant::name_of(outcome.final_mode));
+  print_safety(drive.ecu);
   print_platform(drive.ecu);
   if (drive.ecu.privileges) return;
   fmt::print("Output hash:     {:016x}, at {:.0f} times real time\n", drive.output_hash,
@@ -139,7 +140,7 @@ Result<Exit> drive_scenarios(const HilOptions& options) {
     drives.push_back(drive_as_json(scenario, *drive));
     if (!options.json) print_drive(scenario, *drive);
     std::fflush(stdout);
-    if (interrupted() || !drive->ecu.stuck_tasks.empty()) break;
+    if (interrupted()) break;
   }
 
   const bool all_passed = passed == scenarios->size();

@@ -18,6 +18,9 @@ struct Subcommand {
 constexpr auto subcommands = std::to_array<Subcommand>({
     {"hil", "Drive scenarios with an ECU against the simulated car", hil_command},
     {"run", "Run an ECU", run_command},
+    {"status", "Show the running ECU's tasks, modes and faults", status_command},
+    {"faults", "Read or clear the fault memory", faults_command},
+    {"reset", "End the running ECU's safe stop", reset_command},
     {"inspect", "Show what ARXML and YAML files hold", inspect_command},
     {"check", "Validate a task table and analyse its timing", check_command},
     {"plan", "Choose the tasks, cores, priorities and offsets left open", plan_command},

@@ -1,12 +1,10 @@
 #include <fmt/core.h>
 
-#include <thread>
-
 #include "cli/ecu_report.hpp"
 #include "cli/ecu_setup.hpp"
 #include "platform/core/log.hpp"
 #include "platform/core/units.hpp"
-#include "runtime/live_ecu.hpp"
+#include "runtime/guarded_ecu.hpp"
 #include "scheduler/analysis/analysis.hpp"
 #include "swc/reference.hpp"
 
@@ -15,6 +13,7 @@ namespace {
 
 struct RunOptions : EcuOptions {
   std::string duration;
+  std::filesystem::path fault_memory;
   bool force = false;
 };
 
@@ -45,30 +44,34 @@ Result<Exit> run_ecu(const RunOptions& options) {
   if (!may_run(*table, options)) return Exit::negative_verdict;
 
   catch_interrupts();
-  const auto assembled = runtime::LiveEcu::assemble(
-      *table, swc::reference_components(),
-      {.device = options.device, .synthetic = options.synthetic, .domain = options.domain});
-  if (!assembled) return fail(assembled.error());
-  runtime::LiveEcu& live = **assembled;
-  if (const auto started = live.start(); !started) return fail(started.error());
+  runtime::Registry registry = swc::reference_components();
+  auto outline = runtime::outline_of(*table, registry, options.synthetic);
+  if (!outline) return fail(outline.error());
+  const auto started = runtime::GuardedEcu::start(*table, std::move(registry), std::move(*outline),
+                                                  {.executor = {.device = options.device,
+                                                                .synthetic = options.synthetic,
+                                                                .domain = options.domain},
+                                                   .fault_memory = options.fault_memory});
+  if (!started) return fail(started.error());
+  runtime::GuardedEcu& ecu = **started;
   log::info(fmt::format("{} is running on the {} ({}); Ctrl-C stops it",
                         table->ecu.empty() ? "the ECU" : table->ecu,
-                        live.ecu().on_gpu() ? "GPU" : "CPU", live.ecu().device_note()));
-  for (Instant now = live.now(); now < *end && !interrupted(); now = live.now()) {
-    constexpr Duration attention = std::chrono::milliseconds(50);
-    std::this_thread::sleep_for(std::min(*end, now + attention) - now);
-    live.log_events();
+                        ecu.report().on_gpu ? "GPU" : "CPU", ecu.report().device_note));
+  for (Instant now(ecu.uptime()); now < *end && !interrupted(); now = Instant(ecu.uptime())) {
+    constexpr Duration attention = std::chrono::milliseconds(25);
+    if (!ecu.update(std::min(*end, now + attention) - now)) break;
   }
 
-  const runtime::Report report = live.stop();
+  const runtime::Report report = ecu.stop();
   if (options.json) {
     print_json(report_as_json(report));
   } else {
     print_task_table(report);
     fmt::print("\n");
+    print_safety(report);
     print_platform(report);
   }
-  return report.stuck_tasks.empty() ? Exit::success : Exit::negative_verdict;
+  return report.stuck_tasks.empty() && !ecu.failed() ? Exit::success : Exit::negative_verdict;
 }
 
 }  // namespace
@@ -79,6 +82,8 @@ Action run_command(CLI::App& command) {
                      "ARXML files or folders, and YAML files (default: the reference ECU)");
   command.add_option("--duration", options->duration, "Stop after this time, such as 10s");
   command.add_option("--ecu", options->instance, "Which ECU of a system");
+  command.add_option("--fault-memory", options->fault_memory,
+                     "File that keeps faults from run to run (default: none)");
   command.add_flag("--force", options->force, "Run even if the table fails `takt check`");
   add_ecu_options(command, *options);
   return [options] { return run_ecu(*options); };

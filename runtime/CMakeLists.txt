@@ -1,7 +1,13 @@
 add_subdirectory(fault_memory)
 
 takt_library(runtime
-  SOURCES binding.cpp data_types.cpp ecu.cpp event_log.cpp gateway.cpp live_ecu.cpp parameters.cpp
-          report.cpp wiring.cpp
-  PUBLIC takt::dds takt::executive takt::lanes takt::model PRIVATE takt::iceoryx)
+  SOURCES binding.cpp data_types.cpp ecu.cpp event_log.cpp outline.cpp parameters.cpp report.cpp
+          wiring.cpp
+  PUBLIC takt::e2e takt::executive takt::guardian takt::lanes takt::model)
+# What only real time needs: transports and processes.
+takt_library(live
+  SOURCES control.cpp executor_process.cpp gateway.cpp guarded_ecu.cpp guardian_process.cpp
+          live_ecu.cpp
+  PUBLIC takt::dds takt::fault_memory takt::ipc takt::runtime PRIVATE takt::iceoryx)
+add_dependencies(takt_live takt-guardian)
 takt_test(assembly LOGIC SOURCES ecu_test.cpp example_test.cpp LIBRARIES takt::loader takt::runtime)

@@ -15,6 +15,10 @@ Result<std::unique_ptr<Ecu>> Ecu::assemble(model::Table table, Registry registry
                                            const Options& options) {
   std::unique_ptr<Ecu> owner(new Ecu);
   Ecu& ecu = *owner;
+  for (const model::Supervision& entity : table.supervision) {
+    if (entity.task.empty())
+      log::warning(entity.name + " is bound to no task, so nothing supervises it");
+  }
   ecu.table_ = std::move(table);
   ecu.registry_ = std::move(registry);
   return ecu.bind_code(options.synthetic)
@@ -38,6 +42,16 @@ Result<std::unique_ptr<Ecu>> Ecu::assemble(model::Table table, Registry registry
       });
 }
 
+Result<Wiring> Ecu::rehearse(model::Table& table, Registry registry, bool synthetic) {
+  Ecu ecu;
+  ecu.table_ = table;
+  ecu.registry_ = std::move(registry);
+  return ecu.bind_code(synthetic).and_then([&] {
+    table = ecu.table_;
+    return wire(table, ecu.registry_, ecu.instances_, ecu.twins_, false);
+  });
+}
+
 Diagnostics Ecu::create_instance(const model::Component& component, Instances& into) const {
   const ComponentType* code = find_named(registry_, component.type);
   if (code == nullptr || into.contains(component.name)) return {};
@@ -58,10 +72,6 @@ Result<> Ecu::bind_code(bool synthetic) {
     for (const model::Reference& runnable : task.runnables) {
       create_instance(*find_named(table_.components, runnable.component), twins_);
     }
-  }
-  for (const model::Supervision& entity : table_.supervision) {
-    if (entity.task.empty())
-      log::warning(entity.name + " is bound to no task, so nothing supervises it");
   }
   return {};
 }

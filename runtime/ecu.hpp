@@ -27,6 +27,10 @@ class Ecu {
   static Result<std::unique_ptr<Ecu>> assemble(model::Table table, Registry registry,
                                                const Options& options);
 
+  /// Completes the table and finds what `assemble` would, short of starting a component or the
+  /// GPU. Nothing in the wiring can be run.
+  static Result<Wiring> rehearse(model::Table& table, Registry registry, bool synthetic);
+
   [[nodiscard]] const model::Table& table() const { return table_; }
   [[nodiscard]] const std::vector<OutsideChannel>& outside() const { return wiring_.outside; }
   executive::Dispatcher& dispatcher() { return *dispatcher_; }

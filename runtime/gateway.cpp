@@ -9,8 +9,7 @@
 
 namespace takt::runtime {
 
-Result<std::unique_ptr<Gateway>> Gateway::open(Ecu& ecu, int domain, bool fifo, Tap tap,
-                                               bool guarded) {
+Result<std::unique_ptr<Gateway>> Gateway::open(Ecu& ecu, int domain, bool fifo, Tap tap) {
   std::unique_ptr<Gateway> gateway(new Gateway);
   gateway->tap_ = std::move(tap);
   if (ecu.outside().empty()) return gateway;
@@ -26,7 +25,7 @@ Result<std::unique_ptr<Gateway>> Gateway::open(Ecu& ecu, int domain, bool fifo, 
   // Cyclone's threads inherit from this one, which leaves the caller's scheduling as it is.
   std::thread([&] {
     if (fifo) set_own_priority(fifo_priority::gateway - 1);
-    ready = gateway->connect(ecu, domain, guarded);
+    ready = gateway->connect(ecu, domain);
   }).join();
   return ready
       .and_then([&] { return start("takt-send", fifo_priority::gateway, &Gateway::send_loop); })
@@ -35,7 +34,7 @@ Result<std::unique_ptr<Gateway>> Gateway::open(Ecu& ecu, int domain, bool fifo, 
       .map([&] { return std::move(gateway); });
 }
 
-Result<> Gateway::connect(Ecu& ecu, int domain, bool guarded) {
+Result<> Gateway::connect(Ecu& ecu, int domain) {
   auto participant = dds::Participant::join(domain);
   if (!participant) return fail(participant.error());
   participant_ = std::move(*participant);
@@ -55,7 +54,7 @@ Result<> Gateway::connect(Ecu& ecu, int domain, bool guarded) {
       Outgoing& output = outgoing_[port.channel];
       output.outlet = &ecu.dispatcher().outlet(port.channel);
       output.topics.emplace_back(&port, nullptr);
-      if (guarded && settings.actuator) continue;
+      if (settings.actuator) continue;
       connected =
           participant_->writer(port.topic, *port.type, settings.e2e).map([&](dds::Writer* writer) {
             output.topics.back().second = writer;

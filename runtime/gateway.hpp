@@ -18,10 +18,9 @@ class Gateway {
   /// Sees each sample that leaves, on the sending thread.
   using Tap = std::function<void(const OutsideChannel&, const RawSample&)>;
 
-  /// `fifo`: run under `SCHED_FIFO`, Cyclone's threads too. `guarded`: a guardian writes the
-  /// actuators' topics, so only the tap gets their samples.
-  static Result<std::unique_ptr<Gateway>> open(Ecu& ecu, int domain, bool fifo, Tap tap,
-                                               bool guarded = false);
+  /// `fifo`: run under `SCHED_FIFO`, Cyclone's threads too. The guardian writes the actuators'
+  /// topics, so only the tap gets their samples.
+  static Result<std::unique_ptr<Gateway>> open(Ecu& ecu, int domain, bool fifo, Tap tap);
   ~Gateway();
 
   /// Begins to pass samples in, stamped by `clock`.
@@ -51,7 +50,7 @@ class Gateway {
 
   Gateway() = default;
 
-  Result<> connect(Ecu& ecu, int domain, bool guarded);
+  Result<> connect(Ecu& ecu, int domain);
   void send_loop();
   void receive_loop();
   /// False if samples may be waiting for a free buffer.

@@ -39,7 +39,7 @@ void warn_of_missing(const executive::RealTime::Privileges& granted, int cores) 
   std::vector<std::string> missing;
   if (!granted.fifo) {
     missing.push_back(fmt::format("SCHED_FIFO (needs root, CAP_SYS_NICE or `ulimit -r {}`)",
-                                  fifo_priority::dispatcher));
+                                  fifo_priority::guardian));
   } else if (!granted.pinned) {
     missing.push_back(fmt::format("pinned threads (the table has {} cores, this process {})", cores,
                                   allowed_cpus().size()));
@@ -57,7 +57,9 @@ void warn_of_missing(const executive::RealTime::Privileges& granted, int cores) 
 }  // namespace
 
 LiveEcu::LiveEcu(Options options)
-    : domain_(options.domain), injector_(std::move(options.injections)) {}
+    : domain_(options.domain),
+      on_event_(std::move(options.on_event)),
+      injector_(std::move(options.injections)) {}
 
 Result<std::unique_ptr<LiveEcu>> LiveEcu::assemble(model::Table table, Registry registry,
                                                    Options options) {
@@ -82,12 +84,13 @@ LiveEcu::~LiveEcu() {
   if (executive_) stop();
 }
 
-Result<> LiveEcu::start(Gateway::Tap tap) {
+Result<> LiveEcu::start(Gateway::Tap tap, std::function<void()> on_round) {
   return Gateway::open(*ecu_, domain_, fifo_is_allowed(), std::move(tap))
       .and_then([&](std::unique_ptr<Gateway> gateway) {
         gateway_ = std::move(gateway);
-        return executive::RealTime::start(ecu_->dispatcher(), injector_,
-                                          {.on_outputs = [this] { gateway_->wake_sender(); }});
+        return executive::RealTime::start(
+            ecu_->dispatcher(), injector_,
+            {.on_outputs = [this] { gateway_->wake_sender(); }, .on_round = std::move(on_round)});
       })
       .map([&](std::unique_ptr<executive::RealTime> executive) {
         executive_ = std::move(executive);
@@ -97,16 +100,22 @@ Result<> LiveEcu::start(Gateway::Tap tap) {
 }
 
 void LiveEcu::log_events() {
-  event_log_->drain();
+  event_log_->drain(on_event_);
   gateway_->log_problems();
+}
+
+Report LiveEcu::report() const {
+  Report report = report_on(*ecu_);
+  report.privileges = executive_->privileges();
+  report.links = gateway_->links();
+  return report;
 }
 
 Report LiveEcu::stop() {
   const std::vector<std::string> stuck = executive_->stop();
   log_events();
+  Report report = this->report();
   gateway_.reset();
-  Report report = report_on(*ecu_);
-  report.privileges = executive_->privileges();
   report.stuck_tasks = stuck;
   if (stuck.empty()) {
     executive_.reset();

@@ -13,7 +13,8 @@ class SharedMemory;
 
 namespace takt::runtime {
 
-/// An ECU in real time, with its ports in iceoryx and its outside ports on DDS.
+/// An executor in real time, with its ports in iceoryx and its outside ports on DDS. What is meant
+/// for an actuator goes only to the tap, because those topics are the guardian's.
 class LiveEcu {
  public:
   struct Options {
@@ -21,6 +22,7 @@ class LiveEcu {
     bool synthetic = false;
     int domain = 0;
     std::vector<executive::Injection> injections;
+    EventLog::Observer on_event;  ///< Called by `log_events`.
   };
 
   static Result<std::unique_ptr<LiveEcu>> assemble(model::Table table, Registry registry,
@@ -29,9 +31,13 @@ class LiveEcu {
 
   [[nodiscard]] const Ecu& ecu() const { return *ecu_; }
   executive::Injector& injector() { return injector_; }
+  supervision::Supervisor& supervisor() { return ecu_->dispatcher().supervisor(); }
 
-  /// Warns once if the host withholds real-time privileges.
-  Result<> start(Gateway::Tap tap = {});
+  /// Warns once if the host withholds real-time privileges. `on_round` runs on the dispatcher's
+  /// thread.
+  Result<> start(Gateway::Tap tap, std::function<void()> on_round);
+  [[nodiscard]] WallClock::time_point epoch() const { return executive_->epoch(); }
+  [[nodiscard]] Report report() const;
   [[nodiscard]] Instant now() const { return executive_->now(); }
   /// Logs what has happened. Call it a few times a second.
   void log_events();
@@ -43,6 +49,7 @@ class LiveEcu {
   explicit LiveEcu(Options options);
 
   int domain_;
+  EventLog::Observer on_event_;
   executive::Injector injector_;
   const iceoryx::SharedMemory* shared_memory_ = nullptr;
   std::unique_ptr<Ecu> ecu_;

@@ -1,5 +1,7 @@
 #include "runtime/report.hpp"
 
+#include <algorithm>
+
 #include "platform/core/names.hpp"
 
 namespace takt::runtime {
@@ -9,12 +11,50 @@ Percentiles percentiles_of(const Histogram& times) {
   return {times.percentile(50), times.percentile(99), times.percentile(99.9), times.max()};
 }
 
+void raise_to(Percentiles& times, const Percentiles& other) {
+  times = {std::max(times.p50, other.p50), std::max(times.p99, other.p99),
+           std::max(times.p999, other.p999), std::max(times.max, other.max)};
+}
+
+void add_to(TaskReport& task, const TaskReport& other) {
+  task.releases += other.releases;
+  task.misses += other.misses;
+  task.skipped += other.skipped;
+  task.fallbacks += other.fallbacks;
+  task.demotions += other.demotions;
+  raise_to(task.response_time, other.response_time);
+  raise_to(task.cpu_time, other.cpu_time);
+  raise_to(task.gpu_time, other.gpu_time);
+}
+
 }  // namespace
+
+Report continued(const Report& earlier, Report later) {
+  if (later.tasks.empty()) return earlier;
+  later.host_stalls += earlier.host_stalls;
+  for (std::size_t i = 0; i < earlier.tasks.size(); ++i) add_to(later.tasks[i], earlier.tasks[i]);
+  later.links = continued(earlier.links, std::move(later.links));
+  return later;
+}
+
+std::vector<e2e::LinkReport> continued(const std::vector<e2e::LinkReport>& earlier,
+                                       std::vector<e2e::LinkReport> later) {
+  if (later.size() != earlier.size()) return later.empty() ? earlier : later;
+  for (std::size_t i = 0; i < earlier.size(); ++i) {
+    later[i].accepted += earlier[i].accepted;
+    for (std::size_t fault = 0; fault < e2e::fault_names.size(); ++fault) {
+      later[i].faults[fault] += earlier[i].faults[fault];
+    }
+  }
+  return later;
+}
 
 Report report_on(const Ecu& ecu) {
   Report report{.on_gpu = ecu.on_gpu(),
                 .device_note = ecu.device_note(),
-                .host_stalls = ecu.dispatcher().host_stalls()};
+                .host_stalls = ecu.dispatcher().host_stalls(),
+                .health = ecu.dispatcher().supervisor().health().level,
+                .supervision = ecu.dispatcher().supervisor().status()};
   const model::Table& table = ecu.table();
   for (std::size_t i = 0; i < table.tasks.size(); ++i) {
     const model::Task& task = table.tasks[i];

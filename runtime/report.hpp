@@ -5,8 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "platform/e2e/link_report.hpp"
 #include "runtime/ecu.hpp"
 #include "scheduler/executive/real_time.hpp"
+#include "scheduler/guardian/guardian.hpp"
 
 namespace takt::runtime {
 
@@ -41,9 +43,19 @@ struct Report {
   std::optional<executive::RealTime::Privileges> privileges;  ///< Nothing: virtual time.
   std::uint64_t host_stalls = 0;
   std::vector<std::string> stuck_tasks;  ///< Their jobs were still running at the end.
+  Health::Level health = Health::Level::ok;
+  supervision::Status supervision = supervision::Status::ok;
+  std::vector<e2e::LinkReport> links;  ///< Of each topic with E2E protection.
+  guardian::Status guardian;
 };
 
-/// Of an ECU that stands still.
+/// From any thread. It knows neither the links nor the guardian.
 Report report_on(const Ecu& ecu);
+
+/// Of two executors in a row: counts are summed, and of each percentile the higher one stands.
+/// A report without tasks is of no executor.
+Report continued(const Report& earlier, Report later);
+std::vector<e2e::LinkReport> continued(const std::vector<e2e::LinkReport>& earlier,
+                                       std::vector<e2e::LinkReport> later);
 
 }  // namespace takt::runtime

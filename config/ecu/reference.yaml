@@ -19,7 +19,8 @@ inputs:
   - {name: Cloud, topic: vehicle/cloud, e2e: {profile: 7, data_id: 0x104, timeout: 200ms}}
   - {name: Enable, topic: vehicle/enable, e2e: {profile: 5, data_id: 0x105, timeout: 200ms}}
 outputs:
-  - {name: Command, topic: vehicle/command, actuator: true, e2e: {profile: 4, data_id: 0x201, timeout: 50ms}}
+  - {name: Command, topic: vehicle/command, actuator: true, e2e: {profile: 4, data_id: 0x201, timeout: 50ms},
+     safe: [0, -10, 3, 0, 0]}
 
 connections:
   - {from: State, to: [Emergency.State, Control.State, Arbiter.State]}
@@ -31,7 +32,8 @@ connections:
   - {from: Control.Plan, to: Arbiter.Plan}
   - {from: Control.Experience, to: Learner.Experience}
   - {from: Learner.Actor, to: Control.Actor}
-  - {from: Arbiter.Command, to: [Command, Learner.Command]}
+  - {from: Arbiter.Actuation, to: Command}
+  - {from: Arbiter.Command, to: Learner.Command}
 
 tasks:
   - {name: Emergency, period: 2ms, deadline: 2ms, priority: 3, core: 0, budget: 300us, runnables: [Emergency.Check],

@@ -31,31 +31,34 @@ Result<std::vector<executive::Injection>> injections_for(const plant::Scenario& 
   return injections;
 }
 
-Result<Harness> match_topics(const runtime::Ecu& ecu) {
+Result<Harness> match_topics(const runtime::Outline& ecu) {
   Harness harness;
   Diagnostics diagnostics;
-  const auto expect_type = [&](const runtime::OutsideChannel& port, const PortType& type) {
-    if (port.type->size == type.size && layout_hash(*port.type) == layout_hash(type)) return;
+  const auto expect_type = [&](std::size_t index, const PortType& type) {
+    const runtime::OutsideChannel& port = ecu.outside[index];
+    const PortType& own = ecu.topic_type(index);
+    if (own.size == type.size && layout_hash(own) == layout_hash(type)) return;
     diagnostics.error(port.where, fmt::format("the plant has a {} on topic {}, and the ECU a {}",
-                                              type.name, port.topic, port.type->name));
+                                              type.name, port.topic, own.name));
   };
-  for (const runtime::OutsideChannel& port : ecu.outside()) {
+  for (std::size_t index = 0; index < ecu.outside.size(); ++index) {
+    const runtime::OutsideChannel& port = ecu.outside[index];
     const std::string topic = port.topic.substr(port.topic.starts_with('/') ? 1 : 0);
     const auto* sensor = std::find(sensor_topics.begin(), sensor_topics.end(), topic);
     if (port.direction == model::Direction::output) {
       if (topic != command_topic) continue;
-      harness.command = &port;
-      expect_type(port, port_type<swc::Command>());
+      harness.command = index;
+      expect_type(index, port_type<swc::Command>());
     } else if (sensor != sensor_topics.end()) {
       harness.sensors.at(sensor - sensor_topics.begin()).push_back(&port);
-      expect_type(port, *plant::sensor_ports().at(sensor - sensor_topics.begin()).type);
+      expect_type(index, *plant::sensor_ports().at(sensor - sensor_topics.begin()).type);
     } else {
       log::warning(fmt::format("the plant publishes nothing on topic {}{}", topic,
                                suggest(topic, {sensor_topics.begin(), sensor_topics.end()})));
     }
   }
-  if (harness.command == nullptr) {
-    diagnostics.error(ecu.table().where,
+  if (!harness.command) {
+    diagnostics.error(ecu.table.where,
                       fmt::format("the ECU has no output on topic {}, so it cannot drive the plant",
                                   command_topic));
   }
@@ -63,14 +66,41 @@ Result<Harness> match_topics(const runtime::Ecu& ecu) {
   return harness;
 }
 
-void OutputWatcher::see(const runtime::OutsideChannel& port, const RawSample& sample) noexcept {
-  hash_ = hash_sample(*port.type, sample.data, hash_ ^ sample.time.time_since_epoch().count());
-  if (started_ || &port != command_) return;
-  started_ = static_cast<const swc::Command*>(sample.data)->mode != swc::Mode::standby;
-  if (started_) injector_.arm(sample.time);
+bool Harness::starts_scenario(std::size_t port, const void* sample) const {
+  // A `Guarded` begins with its command.
+  return port == command && static_cast<const swc::Command*>(sample)->mode != swc::Mode::standby;
 }
 
-Drive judged(Drive drive, const plant::Scenario& scenario) {
+Interventions::Interventions(const plant::Scenario& scenario) {
+  using Kind = plant::Incident::Kind;
+  using enum runtime::Intervention;
+  for (const plant::Incident& fault : scenario.faults) {
+    // RouDi runs inside the executor.
+    if (fault.kind == Kind::executor_killed || fault.kind == Kind::roudi_killed) {
+      pending_.emplace(fault.at, kill_executor);
+    } else if (fault.kind == Kind::guardian_killed) {
+      pending_.emplace(fault.at, kill_guardian);
+    } else if (fault.kind == Kind::executor_stopped) {
+      pending_.emplace(fault.at, stop_executor);
+      if (fault.length) pending_.emplace(fault.at + *fault.length, continue_executor);
+    }
+  }
+  for (const plant::Incident& event : scenario.events) {
+    if (event.kind == Kind::reset) pending_.emplace(event.at, reset);
+  }
+}
+
+std::optional<Duration> Interventions::next() const {
+  return pending_.empty() ? std::nullopt : std::optional(pending_.begin()->first);
+}
+
+std::optional<runtime::Intervention> Interventions::take(Duration time) {
+  if (pending_.empty() || time < pending_.begin()->first) return std::nullopt;
+  return pending_.extract(pending_.begin()).mapped();
+}
+
+Drive judged(Drive drive, const plant::Scenario& scenario, const e2e::LinkReport& commands) {
+  if (commands.accepted > 0) drive.ecu.links.push_back(commands);
   if (drive.outcome.finished) {
     drive.failures = judge(drive.outcome, scenario.expect);
   } else {

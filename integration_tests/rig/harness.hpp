@@ -1,10 +1,12 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 
 #include "integration_tests/plant/plant.hpp"
 #include "integration_tests/rig/rig.hpp"
+#include "runtime/outline.hpp"
 
 /// What joins an ECU to the plant, in either kind of time.
 namespace takt::rig {
@@ -17,29 +19,30 @@ inline constexpr const char* command_topic = "vehicle/command";
 /// The ECU's ports on the plant's topics. An ECU need not read every sensor.
 struct Harness {
   std::array<std::vector<const runtime::OutsideChannel*>, sensor_topics.size()> sensors;
-  const runtime::OutsideChannel* command = nullptr;
+  std::optional<std::size_t> command;  ///< In `Outline::outside`.
+
+  /// Whether a sample on that port shows that the ECU has left `standby`.
+  [[nodiscard]] bool starts_scenario(std::size_t port, const void* sample) const;
 };
 
-Result<Harness> match_topics(const runtime::Ecu& ecu);
+/// The harness points into the outline.
+Result<Harness> match_topics(const runtime::Outline& ecu);
 
-/// Watches the samples that leave an ECU, on one thread.
-class OutputWatcher {
+/// What a scenario does to the ECU's processes, in order of time.
+class Interventions {
  public:
-  OutputWatcher(const Harness& harness, executive::Injector& injector)
-      : command_(harness.command), injector_(injector) {}
+  explicit Interventions(const plant::Scenario& scenario);
 
-  /// Hashes the sample, and starts the faults' clock when the ECU leaves `standby`.
-  void see(const runtime::OutsideChannel& port, const RawSample& sample) noexcept;
-  [[nodiscard]] std::uint64_t hash() const { return hash_; }
+  /// On the scenario's clock. Nothing once all are done.
+  [[nodiscard]] std::optional<Duration> next() const;
+  /// The next one, if it is due at `time`.
+  std::optional<runtime::Intervention> take(Duration time);
 
  private:
-  const runtime::OutsideChannel* command_;
-  executive::Injector& injector_;
-  bool started_ = false;
-  std::uint64_t hash_ = 0;
+  std::multimap<Duration, runtime::Intervention> pending_;
 };
 
-/// Fills in the failures.
-Drive judged(Drive drive, const plant::Scenario& scenario);
+/// Fills in the failures, and the plant's counts for the command topic if that is protected.
+Drive judged(Drive drive, const plant::Scenario& scenario, const e2e::LinkReport& commands);
 
 }  // namespace takt::rig

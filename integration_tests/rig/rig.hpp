@@ -36,7 +36,8 @@ struct Drive {
 Result<Drive> drive_in_virtual_time(const plant::Scenario& scenario, const model::Table& table,
                                     const runtime::Registry& registry, const Options& options = {});
 
-/// With the ECU in this process and the plant in a child, joined by DDS.
+/// With the guardian, the executor and the plant in child processes, joined by DDS. It forks, so
+/// the calling program must not have started threads or used the GPU.
 Result<Drive> drive_in_real_time(const plant::Scenario& scenario, const model::Table& table,
                                  const runtime::Registry& registry, const Options& options = {});
 

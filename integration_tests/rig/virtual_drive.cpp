@@ -1,51 +1,84 @@
 #include "integration_tests/rig/link.hpp"
-#include "runtime/event_log.hpp"
-#include "scheduler/executive/virtual_time.hpp"
+#include "integration_tests/rig/virtual_ecu.hpp"
+#include "platform/core/samples.hpp"
 
 namespace takt::rig {
 namespace {
 
-Result<Drive> drive_virtually(const plant::Scenario& scenario, runtime::Ecu& ecu,
-                              const Harness& harness, executive::Injector& injector,
-                              const Options& options) {
-  executive::Dispatcher& dispatcher = ecu.dispatcher();
-  plant::Plant plant(scenario);
-  const auto created = VirtualLink::create(scenario, ecu.table(), plant);
-  if (!created) return fail(created.error());
-  VirtualLink& link = **created;
-  OutputWatcher watcher(harness, injector);
-  runtime::EventLog log(dispatcher.events());
+class VirtualDrive {
+ public:
+  VirtualDrive(const plant::Scenario& scenario, const runtime::Outline& outline,
+               const Harness& harness, std::vector<executive::Injection> injections,
+               const VirtualEcu::Assemble& assemble)
+      : scenario_(scenario),
+        outline_(outline),
+        harness_(harness),
+        plant_(scenario),
+        interventions_(scenario),
+        ecu_(outline, std::move(injections),
+             {.assemble = assemble,
+              .on_output = [this](auto... output) { pass_on(output...); },
+              .on_start = [this] { restart_links(); }}) {}
 
-  const auto deliver = [&] {
-    for (const runtime::OutsideChannel& any : ecu.outside()) {
-      if (any.direction != model::Direction::output) continue;
-      dispatcher.outlet(any.channel).deliver([&](const RawSample& sample) {
-        for (const runtime::OutsideChannel& port : ecu.outside()) {
-          if (port.channel != any.channel || port.direction != any.direction) continue;
-          watcher.see(port, sample);
-          if (&port != harness.command) continue;
-          link.send(*static_cast<const swc::Command*>(sample.data), sample.time);
-        }
-      });
+  Result<Drive> run(const Options& options) {
+    auto link = VirtualLink::create(scenario_, outline_.table, plant_);
+    if (!link) return fail(link.error());
+    link_ = std::move(*link);
+    if (const auto started = ecu_.start(); !started) return fail(started.error());
+
+    constexpr int steps_between_reports = 50;
+    const auto start = WallClock::now();
+    for (std::uint64_t step = 0; !plant_.finished(); ++step) {
+      run_ecu_before(plant_.next_step());
+      link_->step(harness_, ecu_.dispatcher(), ecu_.executor_time());
+      if (step % steps_between_reports == 0 && options.progress &&
+          !options.progress(plant_.outcome())) {
+        break;
+      }
     }
-  };
-  executive::VirtualTime time(dispatcher, injector, {.on_outputs = deliver});
-
-  constexpr int steps_between_reports = 50;
-  const auto start = WallClock::now();
-  for (std::uint64_t step = 0; !plant.finished(); ++step) {
-    time.run_before(plant.next_step());
-    link.step(harness, &dispatcher, plant.next_step());
-    log.drain();
-    if (step % steps_between_reports == 0 && options.progress && !options.progress(plant.outcome()))
-      break;
+    Drive drive{.outcome = plant_.outcome(),
+                .ecu = ecu_.report(),
+                .output_hash = hash_,
+                .wall_time = WallClock::now() - start};
+    drive.ecu.links = runtime::continued(earlier_links_, link_->links());
+    return judged(std::move(drive), scenario_, link_->command_report());
   }
-  return judged({.outcome = plant.outcome(),
-                 .ecu = report_on(ecu),
-                 .output_hash = watcher.hash(),
-                 .wall_time = WallClock::now() - start},
-                scenario);
-}
+
+ private:
+  void run_ecu_before(Instant limit) {
+    for (auto at = interventions_.next(); origin_ && at && *origin_ + *at <= limit;
+         at = interventions_.next()) {
+      ecu_.run_before(*origin_ + *at);
+      if (const auto intervention = interventions_.take(*at)) ecu_.intervene(*intervention);
+    }
+    ecu_.run_before(limit);
+  }
+
+  void pass_on(std::size_t port, const void* sample, Instant time) {
+    hash_ = hash_sample(outline_.topic_type(port), sample, hash_ ^ time.time_since_epoch().count());
+    if (!origin_ && harness_.starts_scenario(port, sample)) {
+      origin_ = time;
+      ecu_.arm(time);
+    }
+    if (port == harness_.command) link_->send(*static_cast<const swc::Command*>(sample), time);
+  }
+
+  void restart_links() {
+    earlier_links_ = runtime::continued(earlier_links_, link_->links());
+    link_->restart_ecu();
+  }
+
+  const plant::Scenario& scenario_;
+  const runtime::Outline& outline_;
+  const Harness& harness_;
+  plant::Plant plant_;
+  Interventions interventions_;
+  std::unique_ptr<VirtualLink> link_;
+  VirtualEcu ecu_;
+  std::vector<e2e::LinkReport> earlier_links_;  ///< Of the executors that have gone.
+  std::optional<Instant> origin_;               ///< Of the scenario's clock.
+  std::uint64_t hash_ = 0;
+};
 
 }  // namespace
 
@@ -53,12 +86,14 @@ Result<Drive> drive_in_virtual_time(const plant::Scenario& scenario, const model
                                     const runtime::Registry& registry, const Options& options) {
   auto injections = injections_for(scenario, table);
   if (!injections) return fail(injections.error());
-  const auto ecu = runtime::Ecu::assemble(
-      table, registry, {.device = options.device, .synthetic = options.synthetic});
-  if (!ecu) return fail(ecu.error());
-  executive::Injector injector(std::move(*injections));
-  return match_topics(**ecu).and_then([&](const Harness& harness) {
-    return drive_virtually(scenario, **ecu, harness, injector, options);
+  const auto outline = runtime::outline_of(table, registry, options.synthetic);
+  if (!outline) return fail(outline.error());
+  const auto assemble = [&] {
+    return runtime::Ecu::assemble(table, registry,
+                                  {.device = options.device, .synthetic = options.synthetic});
+  };
+  return match_topics(*outline).and_then([&](const Harness& harness) {
+    return VirtualDrive(scenario, *outline, harness, std::move(*injections), assemble).run(options);
   });
 }
 

@@ -157,6 +157,29 @@ std::optional<std::vector<std::byte>> sample_from_numbers(const PortType& type,
   return sample;
 }
 
+NamedNumbers named_numbers(const PortType& type, const void* sample) {
+  NamedNumbers numbers;
+  for (const Field& field : type.fields) {
+    for (std::size_t i = 0; i < std::min(element_count(field, sample), field.capacity); ++i) {
+      const std::string name =
+          field.shape == Field::Shape::single ? field.name : fmt::format("{}[{}]", field.name, i);
+      if (field.record != nullptr) {
+        for (const auto& [member, value] :
+             named_numbers(*field.record, element(field, sample, i))) {
+          numbers.emplace_back(fmt::format("{}.{}", name, member), value);
+        }
+        continue;
+      }
+      with_type(field.scalar, [&](auto stored) {
+        std::memcpy(&stored, element(field, sample, i), sizeof(stored));
+        numbers.emplace_back(name, static_cast<double>(stored));
+        return true;
+      });
+    }
+  }
+  return numbers;
+}
+
 const Field* find_implausible(const PortType& type, const void* sample) noexcept {
   for (const Field& field : type.fields) {
     const std::size_t count = element_count(field, sample);

@@ -6,6 +6,8 @@
 #include <string>
 #include <takt/error.hpp>
 #include <takt/fields.hpp>
+#include <utility>
+#include <vector>
 
 /// Work on samples of any port type, through its field list.
 namespace takt {
@@ -27,6 +29,11 @@ bool store_number(Scalar scalar, double number, void* element) noexcept;
 /// wrong, or one does not fit its field.
 std::optional<std::vector<std::byte>> sample_from_numbers(const PortType& type,
                                                           std::span<const double> numbers);
+
+using NamedNumbers = std::vector<std::pair<std::string, double>>;
+
+/// The values in use, for people, named as in `pose.x_m` or `points[2].speed_mps`.
+NamedNumbers named_numbers(const PortType& type, const void* sample);
 
 /// The first field with NaN, infinity, a value out of range or a list past its capacity, or null.
 const Field* find_implausible(const PortType& type, const void* sample) noexcept;

@@ -36,6 +36,7 @@ class Semaphore {
 
 /// `SCHED_FIFO` priorities of takt's threads.
 namespace fifo_priority {
+inline constexpr int guardian = 95;
 inline constexpr int dispatcher = 90;
 inline constexpr int gateway = 85;
 inline constexpr int highest_task = 80;

@@ -29,7 +29,7 @@ struct TaskStatistics {
   Counter skipped;    ///< Releases that started no job.
   Counter fallbacks;  ///< Deadlines that a fallback answered, except for want of a first input.
   Counter demotions;
-  // Of jobs that have ended. Read these only while the executive stands still.
+  // Of jobs that have ended.
   Histogram response_time;
   Histogram cpu_time;
   Histogram gpu_time;

@@ -44,6 +44,8 @@ class RealTime final : private Host {
 
   /// From any thread.
   [[nodiscard]] Instant now() const noexcept { return Instant(WallClock::now() - epoch_); }
+  /// When logical time was zero.
+  [[nodiscard]] WallClock::time_point epoch() const noexcept { return epoch_; }
   [[nodiscard]] Privileges privileges() const noexcept { return privileges_; }
 
  private:

@@ -1,2 +1,6 @@
-takt_library(guardian SOURCES guardian.cpp PUBLIC takt::core)
+takt_library(guardian SOURCES guardian.cpp protocol.cpp PUBLIC takt::core)
 takt_test(guardian LOGIC SOURCES guardian_test.cpp LIBRARIES takt::guardian takt::api)
+
+add_executable(takt-guardian main.cpp watchdogs.cpp)
+takt_configure(takt-guardian)
+target_link_libraries(takt-guardian PRIVATE takt::dds takt::guardian takt::ipc)

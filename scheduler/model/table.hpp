@@ -193,7 +193,7 @@ struct Supervision {
 struct Guardian {
   std::optional<Duration> timeout;  ///< How late a command may be before the guardian takes over.
   std::optional<Duration> grace;    ///< From then until the stop is latched.
-  std::optional<int> restarts;      ///< Of the executor, in one run.
+  std::optional<int> restarts;      ///< Of the executor, between two resets.
   std::string watchdog;             ///< The path of a Linux watchdog device. Empty: none.
   Location where;
 };

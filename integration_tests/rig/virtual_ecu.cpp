@@ -1,0 +1,134 @@
+#include "integration_tests/rig/virtual_ecu.hpp"
+
+#include <algorithm>
+
+namespace takt::rig {
+
+VirtualEcu::Executor::Executor(std::unique_ptr<runtime::Ecu> assembled, VirtualEcu& host)
+    : ecu(std::move(assembled)),
+      time(ecu->dispatcher(), host.injector_, {.on_outputs = [&host] { host.deliver(); }}),
+      log(ecu->dispatcher().events()) {}
+
+VirtualEcu::VirtualEcu(const runtime::Outline& outline,
+                       std::vector<executive::Injection> injections, Hooks hooks)
+    : outline_(outline),
+      hooks_(std::move(hooks)),
+      injector_(std::move(injections)),
+      guardian_(outline.limits, outline.actuators, *this) {}
+
+Result<> VirtualEcu::start() {
+  return hooks_.assemble().map([&](std::unique_ptr<runtime::Ecu> ecu) {
+    executor_.emplace(std::move(ecu), *this);
+    born_ = now_;
+    if (origin_) arm(*origin_);
+    if (guardian_.status().state == guardian::State::latched) {
+      dispatcher()->supervisor().request_stop();
+    }
+    guardian_.executor_started();
+    hooks_.on_start();
+  });
+}
+
+void VirtualEcu::arm(Instant origin) {
+  origin_ = origin;
+  injector_.arm(Instant(origin - born_));
+}
+
+void VirtualEcu::intervene(runtime::Intervention intervention) {
+  using enum runtime::Intervention;
+  if (intervention == kill_guardian) guardian_alive_ = false;
+  if (intervention == reset) guardian_.reset(now_);
+  if (!executor_) return;
+  switch (intervention) {
+    case kill_executor:
+    case kill_guardian:
+      return lose_executor();
+    case stop_executor:
+    case continue_executor:
+      executor_->stopped = intervention == stop_executor;
+      return;
+    case reset:
+      return dispatcher()->supervisor().request_reset();
+  }
+}
+
+void VirtualEcu::run_before(Instant limit) {
+  while (now_ < limit) {
+    const Instant next = guardian_alive_ ? std::min(limit, run_guardian()) : limit;
+    run_executor(next);
+  }
+}
+
+Instant VirtualEcu::run_guardian() {
+  if (now_ >= restart_at_) {
+    restart_at_ = never;
+    if (!start()) guardian_.executor_ended(now_);
+  }
+  if (executor_ && !executor_->stopped) {
+    const supervision::Supervisor& supervisor = dispatcher()->supervisor();
+    guardian_.heartbeat({supervisor.progress(), supervisor.stopped()}, now_);
+  }
+  const Instant due = guardian_.advance(now_);
+  const guardian::Status status = guardian_.status();
+  if (std::exchange(latches_told_, status.latches) != status.latches && executor_) {
+    dispatcher()->supervisor().request_stop();
+  }
+  if (status.executor == guardian::Executor::wanted) {
+    restart_at_ = std::min(restart_at_, now_ + restart_time);
+  }
+  return std::min(due, restart_at_);
+}
+
+void VirtualEcu::run_executor(Instant limit) {
+  if (executor_ && executor_->stopped) {
+    executor_->time.stall_until(Instant(limit - born_));
+  } else if (executor_) {
+    // One instant at a time, so that the guardian sees each command when it comes.
+    const Instant instant = born_ + dispatcher()->next_instant().time_since_epoch();
+    limit = std::clamp(instant, now_ + Duration(1), limit);
+    executor_->time.run_before(Instant(limit - born_));
+    executor_->log.drain();
+  }
+  now_ = limit;
+  if (executor_ && executor_->time.crashed()) lose_executor();
+}
+
+void VirtualEcu::deliver() {
+  const std::vector<runtime::OutsideChannel>& ports = outline_.outside;
+  for (const runtime::OutsideChannel& any : ports) {
+    if (any.direction != model::Direction::output) continue;
+    dispatcher()->outlet(any.channel).deliver([&](const RawSample& sample) {
+      for (std::size_t port = 0; port < ports.size(); ++port) {
+        if (ports[port].channel != any.channel || ports[port].direction != any.direction) continue;
+        if (const auto actuator = outline_.actuator_of(port)) {
+          guardian_.command(*actuator, sample.data, born_ + sample.time.time_since_epoch(), now_);
+        } else {
+          hooks_.on_output(port, sample.data, now_);
+        }
+      }
+    });
+  }
+}
+
+void VirtualEcu::send(std::size_t actuator, const void* command) {
+  hooks_.on_output(outline_.actuator_ports[actuator], command, now_);
+}
+
+void VirtualEcu::lose_executor() {
+  lost_executors_ = report();
+  executor_.reset();
+  guardian_.executor_ended(now_);
+}
+
+executive::Dispatcher* VirtualEcu::dispatcher() {
+  return executor_ ? &executor_->ecu->dispatcher() : nullptr;
+}
+
+runtime::Report VirtualEcu::report() const {
+  runtime::Report report =
+      executor_ ? continued(lost_executors_, report_on(*executor_->ecu)) : lost_executors_;
+  report.guardian = guardian_.status();
+  return report;
+}
+
+}  // namespace takt::rig

@@ -1,0 +1,2 @@
+takt_library(ipc SOURCES child.cpp connection.cpp mailbox.cpp PUBLIC takt::core)
+takt_test(ipc SOURCES ipc_test.cpp LIBRARIES takt::ipc)

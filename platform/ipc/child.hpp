@@ -1,0 +1,56 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <takt/error.hpp>
+#include <takt/time.hpp>
+#include <utility>
+#include <vector>
+
+#include "platform/core/descriptor.hpp"
+
+namespace takt::ipc {
+
+/// Refers to one process, even after its id has gone to another.
+class Process {
+ public:
+  Process() = default;
+  explicit Process(pid_t id);
+
+  void signal(int number) const noexcept;
+  /// Waits up to `patience`. True also if it refers to none.
+  [[nodiscard]] bool ended(Duration patience = {}) const noexcept;
+  /// Readable once the process has ended. Negative if it refers to none.
+  [[nodiscard]] int descriptor() const noexcept { return handle_.get(); }
+
+ private:
+  Descriptor handle_;
+};
+
+/// A forked process, which is killed and reaped with this object.
+class Child {
+ public:
+  /// The caller must have no other thread. The child keeps only the standard streams and `kept`,
+  /// also across an exec, and leaves Ctrl-C and other requests to end to its parent.
+  static Result<Child> start(const char* name, const std::vector<int>& kept,
+                             const std::function<int()>& body);
+
+  Child() = default;
+  Child(Child&& other) noexcept { *this = std::move(other); }
+  Child& operator=(Child&& other) noexcept;
+  ~Child() { end(); }
+
+  [[nodiscard]] pid_t id() const { return id_; }
+  [[nodiscard]] const Process& process() const { return process_; }
+  /// Kills it if it still runs, and says how it ended, as in "exited with status 1".
+  std::string end();
+
+ private:
+  pid_t id_ = 0;
+  Process process_;
+};
+
+}  // namespace takt::ipc

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "platform/ipc/archive.hpp"
+#include "runtime/report.hpp"
+
+// How a report travels between processes.
+
+namespace takt::e2e {
+
+inline void members(ipc::Archive& archive, LinkReport& link) {
+  archive(link.topic, link.accepted, link.faults);
+}
+
+}  // namespace takt::e2e
+
+namespace takt::runtime {
+
+inline void members(ipc::Archive& archive, TaskReport& task) {
+  archive(task.name, task.lane, task.cuda_priority, task.period, task.deadline, task.releases,
+          task.misses, task.skipped, task.fallbacks, task.demotions, task.response_time,
+          task.cpu_time, task.gpu_time);
+}
+
+inline void members(ipc::Archive& archive, Report& report) {
+  archive(report.tasks, report.on_gpu, report.device_note, report.privileges, report.host_stalls,
+          report.stuck_tasks, report.health, report.supervision, report.links, report.guardian);
+}
+
+}  // namespace takt::runtime

@@ -1,0 +1,140 @@
+#include "runtime/executor_process.hpp"
+
+#include <sys/prctl.h>
+
+#include <csignal>
+
+#include "platform/core/samples.hpp"
+#include "platform/iceoryx/preflight.hpp"
+#include "runtime/archived.hpp"
+
+namespace takt::runtime {
+
+void members(ipc::Archive& archive, ExecutorNews& news) {
+  archive(news.errors, news.last, news.report, news.events, news.origin, news.output_hash);
+}
+
+namespace {
+
+/// The child's side.
+class Executor {
+ public:
+  Executor(const ExecutorProcess::Brief& brief, GuardianInbox& inbox, ipc::Connection& parent)
+      : brief_(brief), inbox_(inbox), parent_(parent), origin_(brief.origin) {}
+
+  int run() {
+    // A start that hangs must not outlive the parent. Later, the socket tells of its end.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (const Result<> started = start(); !started) {
+      live_.reset();
+      parent_.send(ExecutorNews{.errors = started.error().all()});
+      return EXIT_FAILURE;
+    }
+    prctl(PR_SET_PDEATHSIG, 0);
+    do {
+      tell(live_->report(), false);
+    } while (obey());
+    tell(live_->stop(), true);
+    live_.reset();
+    return EXIT_SUCCESS;
+  }
+
+ private:
+  Result<> start() {
+    LiveEcu::Options options = brief_.options;
+    if (brief_.test) options.injections = brief_.test->injections;
+    options.on_event = [this](const std::string& name, const std::string& /*text*/) {
+      events_.push_back(name);
+    };
+    auto assembled = LiveEcu::assemble(brief_.table, brief_.registry, std::move(options));
+    if (!assembled) return fail(assembled.error());
+    live_ = std::move(*assembled);
+ outside_ = &live_->ecu().outside();
+ injector_ = &live_->injector();
+    supervision::Supervisor& supervisor = live_->supervisor();
+    if (brief_.stopped) supervisor.request_stop();
+    return live_
+        ->start([this](const OutsideChannel& port, const RawSample& sample) { pass_on(port, sample); },
+                [&] { inbox_.beat({supervisor.progress(), supervisor.stopped()}); })
+        .map([&] {
+          const Duration epoch = live_->epoch().time_since_epoch();
+          if (brief_.origin != never) live_->injector().arm(brief_.origin - epoch);
+          epoch_.store(epoch, std::memory_order_release);
+        });
+  }
+
+  /// On the gateway's sending thread.
+  void pass_on(const OutsideChannel& channel, const RawSample& sample) {
+    const Duration epoch = epoch_.load(std::memory_order_acquire);
+    if (epoch == Duration::zero()) return;
+    const auto port = static_cast<std::size_t>(&channel - outside_->data());
+    if (const auto actuator = brief_.outline.actuator_of(port)) {
+      inbox_.command(*actuator, sample.data, sample.time + epoch);
+    }
+    if (!brief_.test) return;
+    hash_ = hash_sample(brief_.outline.topic_type(port), sample.data,
+                        hash_ ^ sample.time.time_since_epoch().count());
+    if (origin_.load() != never || !brief_.test->starts_clock(port, sample.data)) return;
+    injector_->arm(sample.time);
+    origin_ = sample.time + epoch;
+  }
+
+  /// False when it is time to end.
+  bool obey() {
+    using enum ExecutorProcess::Order;
+    constexpr Duration between_news = std::chrono::milliseconds(25);
+    const auto order = parent_.await<ExecutorProcess::Order>(between_news);
+    if (order == stop) live_->supervisor().request_stop();
+    if (order == reset) live_->supervisor().request_reset();
+    live_->log_events();
+    return order != end && parent_.open();
+  }
+
+  void tell(Report report, bool last) {
+    parent_.send(ExecutorNews{.last = last,
+                              .report = std::move(report),
+                              .events = std::exchange(events_, {}),
+                              .origin = origin_,
+                              .output_hash = hash_});
+  }
+
+  const ExecutorProcess::Brief& brief_;
+  GuardianInbox& inbox_;
+  ipc::Connection& parent_;
+  std::vector<std::string> events_;
+  // For the sending thread, which must not read `live_`.
+const std::vector<OutsideChannel>* outside_ = nullptr;
+executive::Injector* injector_ = nullptr;
+  std::atomic<Duration> epoch_{};  ///< Logical time's zero in host time. Zero until it is known.
+  std::atomic<Instant> origin_;
+  std::atomic<std::uint64_t> hash_{0};
+  std::unique_ptr<LiveEcu> live_;
+};
+
+}  // namespace
+
+Result<ExecutorProcess> ExecutorProcess::start(const Brief& brief, GuardianInbox& inbox) {
+  auto ends = ipc::Connection::pair();
+  if (!ends) return fail(ends.error());
+  return ipc::Child::start("takt-executor", {ends->second.descriptor(), inbox.bell()},
+                           [&] { return Executor(brief, inbox, ends->second).run(); })
+      .map([&](ipc::Child child) {
+        ExecutorProcess process;
+        process.child_ = std::move(child);
+        process.connection_ = std::move(ends->first);
+        return process;
+      });
+}
+
+std::optional<ExecutorNews> ExecutorProcess::news(Duration patience) {
+  return connection_.await<ExecutorNews>(patience);
+}
+
+std::string ExecutorProcess::end() {
+  std::string ending = child_.end();
+  // The claim removes a dead RouDi's files, and is refused if another ECU has started since.
+  static_cast<void>(iceoryx::claim_host(0));
+  return ending;
+}
+
+}  // namespace takt::runtime

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <filesystem>
+
+#include "runtime/control.hpp"
+#include "runtime/executor_process.hpp"
+#include "runtime/fault_memory/fault_memory.hpp"
+
+namespace takt::runtime {
+
+/// An ECU in real time: a guardian and an executor, both children of this process. This process
+/// does for them whatever may block: it starts the executors that the guardian asks for, logs,
+/// keeps the fault memory and answers the owner. No actuator depends on it.
+///
+/// It forks, so the calling program must not have started threads or used the GPU.
+class GuardedEcu {
+ public:
+  struct Options {
+    LiveEcu::Options executor;
+    std::filesystem::path fault_memory;  ///< Empty: for this run only.
+    std::optional<TestMode> test;        ///< A test also leaves the host's watchdogs alone.
+  };
+
+  /// Returns once both run.
+  static Result<std::unique_ptr<GuardedEcu>> start(model::Table table, Registry registry,
+                                                   Outline outline, Options options);
+  ~GuardedEcu();
+
+  /// Waits up to `patience` for news, and acts on it. Call it many times a second. False once
+  /// nothing is left to run: the guardian is dead, or has given up with no actuator to hold.
+  bool update(Duration patience);
+  /// In test mode only.
+  void intervene(Intervention intervention);
+  /// Ends both, and leaves no file behind.
+  Report stop();
+
+  /// Over all executors so far.
+  [[nodiscard]] Report report() const;
+  [[nodiscard]] Duration uptime() const { return guardian::host_time() - started_; }
+  /// In test mode: the time on the injections' clock, once that runs.
+  [[nodiscard]] std::optional<Duration> test_time() const;
+  [[nodiscard]] std::uint64_t output_hash() const { return output_hash_; }
+  /// The guardian has died, or has no restart left.
+  [[nodiscard]] bool failed() const;
+
+ private:
+  GuardedEcu() = default;
+
+  Result<> start_processes();
+  Result<> start_executor();
+  void hear(ExecutorNews news);
+  void follow_guardian();
+  void bury_executor();
+  void end_executor();
+  EcuStatus answer(Request request);
+  /// Says what a reset cannot end.
+  std::string reset();
+  [[nodiscard]] std::vector<ActuatorStatus> actuators() const;
+  void record(std::string_view source, std::string_view kind, std::uint64_t count = 1);
+
+  model::Table table_;
+  Registry registry_;
+  Outline outline_;
+  Options options_;
+  GuardianInbox inbox_;
+  std::optional<GuardianProcess> guardian_;
+  std::optional<ExecutorProcess> executor_;
+  std::optional<ControlServer> control_;
+  std::unique_ptr<FaultMemory> faults_;
+
+  Instant started_;
+  Instant origin_ = never;
+  std::uint64_t executors_ = 0;  ///< That were started.
+  guardian::Status guardian_status_;
+  Report earlier_;  ///< Of the executors that have gone.
+  Report current_;  ///< Without tasks until the present executor has started.
+  std::uint64_t output_hash_ = 0;
+  bool guardian_lost_ = false;
+};
+
+}  // namespace takt::runtime

@@ -1,0 +1,106 @@
+#include "runtime/guardian_process.hpp"
+
+#include <fmt/core.h>
+#include <sys/eventfd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "platform/core/names.hpp"
+
+namespace takt::runtime {
+namespace {
+
+constexpr const char* guardian_name = "takt-guardian";
+
+/// Beside this program, in the `bin` beside its folder, or else wherever PATH leads.
+std::string find_guardian() {
+  std::error_code ignored;
+  const auto folder = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  for (const auto& path : {folder / guardian_name, folder.parent_path() / "bin" / guardian_name}) {
+    if (access(path.c_str(), X_OK) == 0) return path;
+  }
+  return guardian_name;
+}
+
+int become_guardian(ipc::Connection& parent) {
+  execlp(find_guardian().c_str(), guardian_name, guardian::protocol_version,
+         std::to_string(parent.descriptor()).c_str(), nullptr);
+  parent.send(std::vector{Diagnostic{
+      .message = fmt::format("cannot start {}: {}; it belongs beside this program or in PATH",
+                             guardian_name, std::strerror(errno))}});
+  return EXIT_FAILURE;
+}
+
+guardian::Charter charter_for(const Outline& outline, bool watchdogs) {
+  guardian::Charter charter{.limits = outline.limits, .actuators = outline.actuators};
+  for (const std::size_t index : outline.actuator_ports) {
+    const OutsideChannel& port = outline.outside[index];
+    charter.topics.push_back({port.topic, find_named(outline.table.outside_ports, port.name)->e2e});
+  }
+  if (!watchdogs) return charter;
+  charter.watchdog = outline.table.guardian.watchdog;
+  if (const char* socket = std::getenv("NOTIFY_SOCKET")) charter.notify_socket = socket;
+  return charter;
+}
+
+}  // namespace
+
+Result<GuardianInbox> GuardianInbox::create(const Outline& outline) {
+  GuardianInbox inbox;
+  inbox.actuators_ = outline.actuators.size();
+  inbox.bell_ = Descriptor(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
+  if (!inbox.bell_) return fail(fmt::format("cannot create an eventfd: {}", std::strerror(errno)));
+  return ipc::Mailbox::create(inbox_sizes(outline.actuators)).map([&](ipc::Mailbox mailbox) {
+    inbox.mailbox_ = std::move(mailbox);
+    return std::move(inbox);
+  });
+}
+
+void GuardianInbox::command(std::size_t actuator, const void* sample, Instant deadline) noexcept {
+  mailbox_.post(actuator, sample, deadline);
+  eventfd_write(bell(), 1);
+}
+
+Result<GuardianProcess> GuardianProcess::start(const Outline& outline, const GuardianInbox& inbox,
+                                               int domain, bool watchdogs) {
+  GuardianProcess process;
+  process.sizes_ = outbox_sizes(outline.actuators);
+  process.last_commands_.resize(outline.actuators.size());
+  auto outbox = ipc::Mailbox::create(process.sizes_);
+  if (!outbox) return fail(outbox.error());
+  process.outbox_ = std::move(*outbox);
+  auto ends = ipc::Connection::pair();
+  if (!ends) return fail(ends.error());
+  process.connection_ = std::move(ends->first);
+
+  guardian::Charter charter = charter_for(outline, watchdogs);
+  charter.domain = domain;
+  charter.inbox = inbox.memory();
+  charter.bell = inbox.bell();
+  charter.outbox = process.outbox_.descriptor();
+  auto child = ipc::Child::start(
+      guardian_name, {ends->second.descriptor(), charter.inbox, charter.bell, charter.outbox},
+      [&] { return become_guardian(ends->second); });
+  if (!child) return fail(child.error());
+  process.child_ = std::move(*child);
+  ends->second = ipc::Connection();
+
+  process.connection_.send(charter);
+  const auto errors =
+      process.connection_.await<std::vector<Diagnostic>>(guardian::Guardian::start_patience);
+  if (!errors) return fail(fmt::format("{} {} as it started", guardian_name, process.child_.end()));
+  if (errors->empty()) return process;
+  return fail(outline.table.guardian.where, errors->front().message);
+}
+
+void GuardianProcess::update() {
+  for (std::size_t actuator = 0; actuator < last_commands_.size(); ++actuator) {
+    std::vector<std::byte> command(sizes_[actuator]);
+    if (outbox_.take(actuator, command.data())) last_commands_[actuator] = std::move(command);
+  }
+  if (guardian::Status status; outbox_.take(last_commands_.size(), &status)) status_ = status;
+}
+
+}  // namespace takt::runtime

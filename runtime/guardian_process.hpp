@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+
+#include "platform/ipc/child.hpp"
+#include "platform/ipc/connection.hpp"
+#include "platform/ipc/mailbox.hpp"
+#include "runtime/outline.hpp"
+#include "scheduler/guardian/protocol.hpp"
+
+namespace takt::runtime {
+
+/// The executor's way to the guardian. A forked executor inherits it.
+class GuardianInbox {
+ public:
+  static Result<GuardianInbox> create(const Outline& outline);
+
+  /// `deadline` is in `guardian::host_time`. Each of these is for one thread, and never waits.
+  void command(std::size_t actuator, const void* sample, Instant deadline) noexcept;
+  void beat(guardian::Heartbeat beat) noexcept { mailbox_.post(actuators_, &beat); }
+
+  [[nodiscard]] int memory() const { return mailbox_.descriptor(); }
+  [[nodiscard]] int bell() const { return bell_.get(); }
+
+ private:
+  ipc::Mailbox mailbox_;
+  Descriptor bell_;
+  std::size_t actuators_ = 0;
+};
+
+/// takt-guardian as its parent sees it. It is killed with this object.
+class GuardianProcess {
+ public:
+  /// Returns once it is ready. Without `watchdogs` it leaves the host's watchdogs alone.
+  static Result<GuardianProcess> start(const Outline& outline, const GuardianInbox& inbox,
+                                       int domain, bool watchdogs);
+
+  void order(guardian::Order order) { connection_.send(order); }
+  /// Reads what it has last said.
+  void update();
+  [[nodiscard]] const guardian::Status& status() const { return status_; }
+  /// What that actuator was last sent. Empty before the first command.
+  [[nodiscard]] const std::vector<std::byte>& last_command(std::size_t actuator) const {
+    return last_commands_[actuator];
+  }
+  ipc::Child& child() { return child_; }
+
+ private:
+  ipc::Child child_;
+  ipc::Connection connection_;
+  ipc::Mailbox outbox_;
+  std::vector<std::size_t> sizes_;  ///< Of the outbox's slots.
+  guardian::Status status_;
+  std::vector<std::vector<std::byte>> last_commands_;
+};
+
+}  // namespace takt::runtime

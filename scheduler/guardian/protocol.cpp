@@ -1,0 +1,54 @@
+#include "scheduler/guardian/protocol.hpp"
+
+namespace takt::guardian {
+namespace {
+
+/// Sends a list's length, so that the receiver has as many items to fill.
+template <class T>
+std::vector<T>& sized(ipc::Archive& archive, std::vector<T>& items) {
+  std::size_t count = items.size();
+  archive(count);
+  items.resize(count);
+  return items;
+}
+
+/// Leaves `type` pointing at a copy in `store`.
+void transfer_type(ipc::Archive& archive, const PortType*& type, std::deque<PortType>& store) {
+  bool present = type != nullptr;
+  archive(present);
+  if (!present) return;
+  PortType& copy = store.emplace_back(type != nullptr ? *type : PortType());
+  archive(copy.name, copy.size, copy.alignment);
+  for (Field& field : sized(archive, copy.fields)) {
+    archive(field.name, field.scalar, field.shape, field.offset, field.size_offset, field.stride,
+            field.capacity, field.unit, field.min, field.max, field.checked);
+    transfer_type(archive, field.record, store);
+  }
+  type = &copy;
+}
+
+}  // namespace
+
+void members(ipc::Archive& archive, Charter& charter) {
+  archive(charter.limits, charter.domain, charter.watchdog, charter.notify_socket, charter.inbox,
+          charter.bell, charter.outbox);
+  for (Topic& topic : sized(archive, charter.topics)) archive(topic.name, topic.e2e);
+  for (Actuator& actuator : sized(archive, charter.actuators)) {
+    archive(actuator.period, actuator.safe);
+    transfer_type(archive, actuator.type, charter.types);
+  }
+}
+
+std::vector<std::size_t> inbox_sizes(const std::vector<Actuator>& actuators) {
+  std::vector<std::size_t> sizes(actuators.size() + 1, sizeof(Heartbeat));
+  for (std::size_t i = 0; i < actuators.size(); ++i) sizes[i] = actuators[i].type->size;
+  return sizes;
+}
+
+std::vector<std::size_t> outbox_sizes(const std::vector<Actuator>& actuators) {
+  std::vector<std::size_t> sizes(actuators.size() + 1, sizeof(Status));
+  for (std::size_t i = 0; i < actuators.size(); ++i) sizes[i] = command_type(*actuators[i].type).size;
+  return sizes;
+}
+
+}  // namespace takt::guardian
