@@ -137,6 +137,8 @@ std::vector<e2e::LinkReport> Gateway::links() const {
 }
 
 void Gateway::log_problems() {
+  if (incoming_.empty()) return;
+  for (const std::string& mismatch : participant_->find_mismatches()) log::warning(mismatch);
   for (Incoming& input : incoming_) {
     if (const e2e::Receiver* receiver = input.reader->receiver()) {
       const e2e::LinkReport link = receiver->report(input.port->topic);

@@ -74,6 +74,10 @@ Result<std::int32_t> created(dds_entity_t entity, const std::string& what) {
   return fail(fmt::format("DDS cannot create {}: {}", what, dds_strretcode(entity)));
 }
 
+std::string name_on_wire(const std::string& topic) {
+  return (topic.starts_with('/') ? "rt" : "rt/") + topic;
+}
+
 WireType wire_type_of(const PortType& type, const std::optional<e2e::Settings>& e2e) {
   return e2e ? WireType::frames_of(type) : WireType(type);
 }
@@ -194,7 +198,7 @@ Result<std::int32_t> Participant::create_topic(const std::string& topic,
       .m_nops = static_cast<std::uint32_t>(type.operations().size()),
       .m_ops = type.operations().data(),
       .m_meta = ""};
-  const std::string name = (topic.starts_with('/') ? "rt" : "rt/") + topic;
+  const std::string name = name_on_wire(topic);
   return created(dds_create_topic(participant_, &descriptor, name.c_str(), nullptr, nullptr),
                  fmt::format("the topic '{}'", name));
 }
@@ -222,6 +226,7 @@ Result<Reader*> Participant::reader(const std::string& topic, const PortType& ty
                                     const std::optional<e2e::Settings>& e2e) {
   if (const Result<> fits = e2e::check_fit(type, e2e); !fits) return fail(fits.error());
   Reader& reader = readers_.emplace_back(type, e2e, std::move(on_data));
+  reader.topic_ = name_on_wire(topic);
   const std::unique_ptr<dds_listener_t, void (*)(dds_listener_t*)> listener(
       dds_create_listener(&reader), dds_delete_listener);
   if (reader.on_data_) {
@@ -238,6 +243,27 @@ Result<Reader*> Participant::reader(const std::string& topic, const PortType& ty
         reader.entity_ = entity;
         return &reader;
       });
+}
+
+std::vector<std::string> Participant::find_mismatches() {
+  if (publications_ == 0)
+    publications_ =
+        dds_create_reader(participant_, DDS_BUILTIN_TOPIC_DCPSPUBLICATION, nullptr, nullptr);
+  std::vector<std::string> found;
+  dds_sample_info_t info{};
+  for (void* loan = nullptr; dds_take(publications_, &loan, &info, 1, 1) == 1; loan = nullptr) {
+    const auto& writer = *static_cast<const dds_builtintopic_endpoint_t*>(loan);
+    for (const Reader& reader : readers_) {
+      if (!info.valid_data || reader.topic_ != writer.topic_name ||
+          reader.type_.name() == writer.type_name)
+        continue;
+      found.push_back(fmt::format("a writer on {} is not heard: it sends {}, and {} is expected{}",
+                                  reader.topic_, writer.type_name, reader.type_.name(),
+                                  reader.receiver_ ? ", with E2E protection" : ""));
+    }
+    dds_return_loan(publications_, &loan, 1);
+  }
+  return found;
 }
 
 }  // namespace takt::dds

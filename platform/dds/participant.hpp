@@ -61,6 +61,7 @@ class Reader {
 
   std::int32_t entity_ = 0;
   WireType type_;
+  std::string topic_;  ///< As on the wire.
   std::uint64_t layout_;
   std::function<void()> on_data_;
   std::uint64_t last_good_writer_ = 0;
@@ -87,6 +88,10 @@ class Participant {
                          std::function<void()> on_data = {},
                          const std::optional<e2e::Settings>& e2e = {});
 
+  /// One sentence for each writer, new since the last call, that a reader cannot hear because it
+  /// has another type. DDS itself keeps quiet about those. One thread, once the readers exist.
+  std::vector<std::string> find_mismatches();
+
  private:
   Participant() = default;
 
@@ -94,6 +99,7 @@ class Participant {
 
   std::int32_t domain_ = 0;
   std::int32_t participant_ = 0;
+  std::int32_t publications_ = 0;
   std::deque<Writer> writers_;
   std::deque<Reader> readers_;
 };

@@ -74,6 +74,20 @@ TEST_F(DdsProtection, AReaderChecksAndCountsFrames) {
   EXPECT_EQ(report[e2e::Fault::timeout], 1);
 }
 
+TEST_F(DdsProtection, AWriterWithoutProtectionIsNotHeardAndIsNamed) {
+  const auto participant = Participant::join(77).value();
+  Reader* reader =
+      participant->reader("test/padded", port_type<Padded>(), 1, {}, e2e::Settings()).value();
+  ASSERT_TRUE(participant->writer("test/padded", port_type<Padded>(), e2e::Settings()));
+  Padded sample{};
+  participant->writer("test/padded", port_type<Padded>()).value()->write(&sample);
+  EXPECT_EQ(reader->take(&sample), Reader::Taken::nothing);
+  const std::vector<std::string> found = participant->find_mismatches();
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_TRUE(testing::contains(found[0], "PaddedFrame_ is expected, with E2E protection"));
+  EXPECT_TRUE(participant->find_mismatches().empty());
+}
+
 TEST_F(DdsProtection, ABadConfigurationIsAnErrorAndNeverIgnored) {
   for (const char* text : {"", "other.xml", "<CycloneDDS><Domain><Securty/></Domain></CycloneDDS>",
                            "<CycloneDDS><Domain>"}) {

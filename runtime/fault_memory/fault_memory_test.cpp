@@ -99,17 +99,6 @@ TEST_F(FaultMemoryTest, ReadsFormat1) {
   EXPECT_EQ(read_text_file(path).value(), format_1());
 }
 
-TEST_F(FaultMemoryTest, NoticesEveryTruncationAndEveryChangedByte) {
-  const std::string whole = format_1();
-  for (std::size_t at = 0; at < whole.size(); ++at) {
-    std::string changed = whole;
-    changed[at] ^= 1;
-    EXPECT_FALSE(read_fault_file(folder.write("changed" + std::to_string(at), changed))) << at;
-    EXPECT_FALSE(read_fault_file(folder.write("cut" + std::to_string(at), whole.substr(0, at))))
-        << at;
-  }
-}
-
 TEST_F(FaultMemoryTest, SetsADamagedOrNewerFileAsideAndSaysSo) {
   const std::string newer = "{\"format\":\"takt-faults\",\"version\":2}\nanything";
   EXPECT_TRUE(
@@ -166,9 +155,20 @@ TEST_F(FaultMemoryTest, IsIntactAfterAKillAtAnyMoment) {
   EXPECT_EQ(files(), 2);  // The file and its lock: no draft is left.
 }
 
-using FaultMemoryOnAFullDisk = testing::PrivateHost;
+using FaultMemoryOnTmpfs = testing::PrivateHost;
 
-TEST_F(FaultMemoryOnAFullDisk, KeepsTheOldFileAndCatchesUp) {
+TEST_F(FaultMemoryOnTmpfs, NoticesEveryTruncationAndEveryChangedByte) {
+  const testing::ScratchFolder folder;
+  const std::string whole = format_1();
+  for (std::size_t at = 0; at < whole.size(); ++at) {
+    std::string changed = whole;
+    changed[at] ^= 1;
+    EXPECT_FALSE(read_fault_file(folder.write("faults", changed))) << at;
+    EXPECT_FALSE(read_fault_file(folder.write("faults", whole.substr(0, at)))) << at;
+  }
+}
+
+TEST_F(FaultMemoryOnTmpfs, OnAFullDiskKeepsTheOldFileAndCatchesUp) {
   if (!isolated()) GTEST_SKIP() << "no mount namespace";
   ASSERT_TRUE(mount_shared_memory("tmpfs", "size=16k"));
   const fs::path path = "/dev/shm/faults";
