@@ -24,8 +24,8 @@ class CudaGpu final : public Gpu {
   TaskLane& create_lane(Stream stream) override { return lanes_.emplace_back(stream); }
 
   Result<> share(void* memory, std::size_t bytes) override {
-    const auto registered = checked(cudaHostRegister(memory, bytes, cudaHostRegisterMapped),
-                                    "make the ports' memory visible to the GPU");
+    auto registered = checked(cudaHostRegister(memory, bytes, cudaHostRegisterMapped),
+                              "make the ports' memory visible to the GPU");
     if (!registered) return registered;
     shared_.emplace_back(memory, cudaHostUnregister);
     void* on_device = nullptr;

@@ -51,6 +51,8 @@ class Dispatcher {
     bool is_release;
     std::size_t task;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the generated `<=> 0` for a
+    // pointer.
     auto operator<=>(const Appointment&) const = default;
   };
 
