@@ -29,6 +29,7 @@ foreach(folder
     arxml config/loader runtime
     swc swc/messages swc/emergency swc/learner swc/control swc/arbiter
     integration_tests integration_tests/plant integration_tests/rig integration_tests/driving
+    integration_tests/campaign
     integration_tests/bench cli)
   add_subdirectory(${folder})
 endforeach()

@@ -1,0 +1,8 @@
+if(TAKT_TESTS)
+  add_executable(fault_campaign draw.cpp late_results.cpp main.cpp)
+  takt_configure(fault_campaign)
+  target_compile_definitions(fault_campaign PRIVATE TAKT_CONFIG_DIR="${PROJECT_SOURCE_DIR}/config")
+  target_link_libraries(fault_campaign PRIVATE takt::loader takt::rig takt::swc)
+  add_test(NAME FaultCampaign.Short COMMAND fault_campaign 60)
+  set_tests_properties(FaultCampaign.Short PROPERTIES LABELS campaign TIMEOUT 600)
+endif()

@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include <atomic>
+#include <cstdio>
+#include <mutex>
+#include <thread>
+
+#include "config/loader/load.hpp"
+#include "integration_tests/campaign/draw.hpp"
+#include "integration_tests/campaign/late_results.hpp"
+#include "integration_tests/rig/rig.hpp"
+#include "platform/core/units.hpp"
+
+namespace takt::campaign {
+namespace {
+
+constexpr const char* usage =
+    "usage: fault_campaign RUNS [SEED [CIRCUIT.csv...]]\n"
+    "Drives the reference ECU through random faults in virtual time, on every core. Each failure\n"
+    "goes to standard output as a scenario for `takt hil --virtual-time --device cpu`.\n";
+
+class Campaign {
+ public:
+  Campaign(model::Table table, std::vector<plant::Track> circuits, std::uint64_t seed)
+      : table_(std::move(table)), circuits_(std::move(circuits)), seed_(seed) {}
+
+  /// True if every run passed.
+  bool run(std::uint64_t runs) {
+    std::atomic<std::uint64_t> next = 0;
+    std::vector<std::jthread> workers(std::max(std::thread::hardware_concurrency(), 1U));
+    for (std::jthread& worker : workers) {
+      worker = std::jthread([&] {
+        for (std::uint64_t run = next++; run < runs; run = next++)
+          drive(draw_scenario(circuits_, seed_, run));
+      });
+    }
+    workers.clear();
+    fmt::print(
+        "# {} runs, {} failed. {} ended in safe_stop, and {} had to end in normal. In the {} that "
+        "had to stay on the road, the largest lateral error was {:.2f} m.\n",
+        runs, failed_, stopped_, recoverable_, confined_, worst_error_m_);
+    return failed_ == 0;
+  }
+
+ private:
+  void drive(const plant::Scenario& scenario) {
+    const auto result =
+        rig::drive_in_virtual_time(scenario, table_, registry_, {.device = Device::cpu});
+    const rig::Drive drive = result ? *result : rig::Drive{.failures = {result.error().text()}};
+    std::vector<std::string> failures = late_results(scenario, table_, drive.outcome);
+    failures.insert(failures.begin(), drive.failures.begin(), drive.failures.end());
+
+    const std::scoped_lock lock(mutex_);
+    if (drive.outcome.final_mode == swc::Mode::safe_stop) ++stopped_;
+    if (scenario.expect.final_mode) ++recoverable_;
+    if (scenario.expect.on_road) {
+      ++confined_;
+      worst_error_m_ = std::max(worst_error_m_, drive.outcome.max_lateral_error_m);
+    }
+    if (failures.empty()) return;
+    ++failed_;
+    fmt::print("---\n# {}\n{}", fmt::join(failures, "\n# "), plant::to_yaml(scenario));
+    std::fflush(stdout);
+  }
+
+  const model::Table table_;
+  const std::vector<plant::Track> circuits_;
+  const std::uint64_t seed_;
+  const runtime::Registry registry_ = tapped_components();
+
+  std::mutex mutex_;  ///< Over the tallies and standard output.
+  std::uint64_t failed_ = 0;
+  std::uint64_t stopped_ = 0;
+  std::uint64_t recoverable_ = 0;
+  std::uint64_t confined_ = 0;
+  double worst_error_m_ = 0;
+};
+
+Result<bool> run_campaign(std::uint64_t runs, std::uint64_t seed,
+                          std::vector<std::filesystem::path> files) {
+  const std::filesystem::path config = TAKT_CONFIG_DIR;
+  if (files.empty()) files = {config / "roads/circuit.csv", config / "roads/figure_eight.csv"};
+  std::vector<plant::Track> circuits;
+  for (const std::filesystem::path& file : files) {
+    auto track = plant::load_track(file, true);
+    if (!track) return fail(track.error());
+    circuits.push_back(std::move(*track));
+  }
+  Diagnostics warnings;
+  return loader::load_table({config / "ecu/reference.yaml"}, {}, warnings)
+      .map(
+          [&](model::Table table) { return Campaign(std::move(table), circuits, seed).run(runs); });
+}
+
+}  // namespace
+}  // namespace takt::campaign
+
+int main(int argc, char** argv) try {
+  const auto runs = takt::parse_integer(argc > 1 ? argv[1] : "");
+  const auto seed = takt::parse_integer(argc > 2 ? argv[2] : "1");
+  if (runs.value_or(0) < 1 || !seed) {
+    std::fputs(takt::campaign::usage, stderr);
+    return 2;
+  }
+  const auto passed =
+      takt::campaign::run_campaign(*runs, *seed, {argv + std::min(argc, 3), argv + argc});
+  if (passed) return *passed ? 0 : 1;
+  std::fputs(passed.error().text().c_str(), stderr);
+  return 2;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
+}
