@@ -37,12 +37,22 @@ connections:
 
 tasks:
   - {name: Emergency, period: 2ms, deadline: 2ms, priority: 3, core: 0, budget: 300us, runnables: [Emergency.Check],
-     gpu: {lane: High, budget: 200us, block: 100us, twin_budget: 1ms}}
+     gpu: {lane: High, budget: 200us, block: 100us, twin_budget: 1ms},
+     policy: {window: 250, degrade: 125, stop: 225, recover: 50}}
   - {name: Control, period: 10ms, deadline: 8ms, priority: 2, core: 1, budget: 500us, runnables: [Control.Track],
-     gpu: {lane: Middle, budget: 800us, block: 800us, twin_budget: 3ms}}
-  - {name: Arbiter, period: 2ms, deadline: 2ms, priority: 4, core: 0, budget: 200us, runnables: [Arbiter.Decide]}
+     gpu: {lane: Middle, budget: 800us, block: 800us, twin_budget: 3ms},
+     policy: {window: 50, degrade: 5, stop: 45, recover: 10}}
+  - {name: Arbiter, period: 2ms, deadline: 2ms, priority: 4, core: 0, budget: 200us, runnables: [Arbiter.Decide],
+     policy: {window: 250, degrade: 125, stop: 225, recover: 50}}
   - {name: Learner, period: 100ms, deadline: 100ms, priority: 1, core: 1, budget: 2ms, runnables: [Learner.Learn],
      gpu: {lane: Low, budget: 2ms, block: 100us, twin_budget: 10ms}}
+
+# The last line, far looser than the policies: at least one job a second.
+supervision:
+  - {name: EmergencyAlive, task: Emergency, cycle: 1s, expected: 500, min_margin: 499, max_margin: 5000, tolerance: 10}
+  - {name: ControlAlive, task: Control, cycle: 1s, expected: 100, min_margin: 99, max_margin: 5000, tolerance: 10}
+  - {name: ArbiterAlive, task: Arbiter, cycle: 1s, expected: 500, min_margin: 499, max_margin: 5000, tolerance: 10}
+supervision_tolerance: 10
 
 chains:
   - {name: Braking, tasks: [Emergency, Arbiter], max_reaction: 6ms}

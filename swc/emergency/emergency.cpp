@@ -38,6 +38,13 @@ VehicleState car_at(Instant now, Sample<VehicleState> state) {
   return car;
 }
 
+/// A lidar that has frozen goes on sending clouds from where the car was long ago.
+bool left_behind(const Cloud& cloud, const VehicleState& car) {
+  constexpr double slack_m = 3;
+  return std::hypot(car.pose.x_m - cloud.origin.x_m, car.pose.y_m - cloud.origin.y_m) >
+         slack_m + 2 * seconds(max_sensor_age) * std::abs(car.speed_mps);
+}
+
 }  // namespace
 
 void Emergency::describe(Component<Emergency>& c) {
@@ -119,7 +126,7 @@ Emergency::Verdict Emergency::look(Instant now, const VehicleState& car, Sample<
   }
   if (cloud) {
     const auto gap_m = lidar_.gap_m(cloud, objects, car.pose, corridor, length_m_ / 2);
-    if (!gap_m) verdict.complete = false;
+    if (!gap_m || left_behind(*cloud, car)) verdict.complete = false;
     if (gap_m && *gap_m < corridor::nothing_m) judge({.gap_m = *gap_m}, stop, verdict);
   }
   return verdict;
