@@ -8,7 +8,7 @@ Mode Modes::update(Instant now, const Findings& found, const Thresholds& thresho
   if (found.sensing) last_sensing_ = now;
   if (found.planning) last_planning_ = now;
   if (std::exchange(resets_, found.health.resets) != found.health.resets) stopped_ = false;
-  overridden_ = found.driver.driver_override || (overridden_ && found.driver.enabled);
+  overridden_ = found.driver.enabled && (overridden_ || found.driver.driver_override);
 
   mode_ = next(now, found, thresholds);
   if (mode_ == Mode::safe_stop) stopped_ = true;
@@ -16,7 +16,7 @@ Mode Modes::update(Instant now, const Findings& found, const Thresholds& thresho
 }
 
 Mode Modes::next(Instant now, const Findings& found, const Thresholds& thresholds) noexcept {
-  if (overridden_) return Mode::standby;
+  if (overridden_ || found.driver.driver_override) return Mode::standby;
   if (stopped_) return mode_;
   if (!found.driver.enabled) return Mode::standby;
 
