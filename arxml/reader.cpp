@@ -86,9 +86,10 @@ void read_lanes(const Settings& settings, std::vector<model::Lane>& lanes) {
 }
 
 void read_system_settings(Reading& reading, const Node& system) {
-  const Settings settings(system, {"format", "overhead", "lane", "guardian"});
+  const Settings settings(system, {"format", "overhead", "spin", "lane", "guardian"});
   if (reading.table.where.file.empty()) reading.table.where = system.where();
   reading.table.overhead = settings["overhead"].duration().value_or(reading.table.overhead);
+  reading.table.spin = settings["spin"].duration().value_or(reading.table.spin);
   read_lanes(settings, reading.table.lanes);
   read_guardian(settings, reading.table.guardian);
   if (!settings["format"].integer(1, 1)) return;

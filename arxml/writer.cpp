@@ -256,6 +256,7 @@ class Writer {
     const Element& system = writing_.system = system_package_.named("SYSTEM", "System");
     system.category("ECU_EXTRACT").setting("format", "1");
     if (table_.overhead > Duration::zero()) system.setting("overhead", table_.overhead);
+    if (table_.spin > Duration::zero()) system.setting("spin", table_.spin);
     for (const model::Lane& lane : table_.lanes) {
       const Element group = system.settings().add("SDG").attribute("GID", "lane");
       group.entry("name", lane.name).entry("priority", std::to_string(lane.priority));

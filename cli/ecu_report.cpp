@@ -77,6 +77,15 @@ void print_task_table(const runtime::Report& report) {
     print_row(task.name, lane_label(task), task.releases, task.misses, task.skipped, task.fallbacks,
               us(response.p50), us(response.p99), us(response.max));
   }
+  for (const runtime::TaskReport& task : report.tasks) {
+    if (task.overruns + task.late_wakeups == 0) continue;
+    fmt::print("{}: overruns: {}, late wake-ups: {}; it waited {} us at p99 to begin\n", task.name,
+               task.overruns, task.late_wakeups, us(task.waiting_time.p99));
+  }
+  for (const auto& [name, age] : report.outputs) {
+    fmt::print("Age of the data in {}: p50 {} us, p99 {} us, max {} us\n", name, us(age.p50),
+               us(age.p99), us(age.max));
+  }
 }
 
 void print_safety(const runtime::Report& report) {
@@ -117,12 +126,20 @@ Json report_as_json(const runtime::Report& report) {
                      {"deadline_ns", task.deadline.count()},
                      {"releases", task.releases},
                      {"misses", task.misses},
+                     {"overruns", task.overruns},
+                     {"late_wakeups", task.late_wakeups},
                      {"skipped", task.skipped},
                      {"fallbacks", task.fallbacks},
                      {"demotions", task.demotions},
+                     {"waiting_time_ns", percentiles_as_json(task.waiting_time)},
                      {"response_time_ns", percentiles_as_json(task.response_time)},
                      {"cpu_time_ns", percentiles_as_json(task.cpu_time)},
                      {"gpu_time_ns", percentiles_as_json(task.gpu_time)}});
+  }
+  Json outputs = Json::array();
+  for (const runtime::OutputReport& output : report.outputs) {
+    outputs.push_back(
+        {{"name", output.name}, {"data_age_ns", percentiles_as_json(output.data_age)}});
   }
   const auto granted = report.privileges.value_or(executive::RealTime::Privileges{});
   return {{"device", report.on_gpu ? "cuda" : "cpu"},
@@ -135,6 +152,7 @@ Json report_as_json(const runtime::Report& report) {
           {"supervision", name_in(supervision_names, report.supervision)},
           {"guardian", guardian_as_json(report.guardian)},
           {"links", links_as_json(report.links)},
+          {"outputs", outputs},
           {"tasks", tasks}};
 }
 

@@ -1,3 +1,4 @@
+add_subdirectory(client)
 add_subdirectory(fault_memory)
 
 takt_library(runtime
@@ -6,8 +7,8 @@ takt_library(runtime
   PUBLIC takt::e2e takt::executive takt::guardian takt::lanes takt::model)
 # What only real time needs: transports and processes.
 takt_library(live
-  SOURCES control.cpp executor_process.cpp gateway.cpp guarded_ecu.cpp guardian_process.cpp
-          live_ecu.cpp
-  PUBLIC takt::dds takt::fault_memory takt::ipc takt::runtime PRIVATE takt::iceoryx)
+  SOURCES client_server.cpp control.cpp executor_process.cpp gateway.cpp guarded_ecu.cpp
+          guardian_process.cpp live_ecu.cpp
+  PUBLIC takt::client takt::dds takt::fault_memory takt::ipc takt::runtime PRIVATE takt::iceoryx)
 add_dependencies(takt_live takt-guardian)
 takt_test(assembly LOGIC SOURCES ecu_test.cpp example_test.cpp LIBRARIES takt::loader takt::runtime)

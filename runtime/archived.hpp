@@ -17,13 +17,18 @@ namespace takt::runtime {
 
 inline void members(ipc::Archive& archive, TaskReport& task) {
   archive(task.name, task.lane, task.cuda_priority, task.period, task.deadline, task.releases,
-          task.misses, task.skipped, task.fallbacks, task.demotions, task.response_time,
-          task.cpu_time, task.gpu_time);
+          task.misses, task.overruns, task.late_wakeups, task.skipped, task.fallbacks,
+          task.demotions, task.waiting_time, task.response_time, task.cpu_time, task.gpu_time);
+}
+
+inline void members(ipc::Archive& archive, OutputReport& output) {
+  archive(output.name, output.data_age);
 }
 
 inline void members(ipc::Archive& archive, Report& report) {
-  archive(report.tasks, report.on_gpu, report.device_note, report.privileges, report.host_stalls,
-          report.stuck_tasks, report.health, report.supervision, report.links, report.guardian);
+  archive(report.tasks, report.outputs, report.on_gpu, report.device_note, report.privileges,
+          report.host_stalls, report.stuck_tasks, report.health, report.supervision, report.links,
+          report.guardian);
 }
 
 }  // namespace takt::runtime

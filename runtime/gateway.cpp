@@ -16,11 +16,7 @@ Result<std::unique_ptr<Gateway>> Gateway::open(Ecu& ecu, int domain, bool fifo, 
 
   Result<> ready;
   const auto start = [&](const char* name, int priority, void (Gateway::*loop)()) {
-    return Thread::start(name, [self = gateway.get(), loop] { (self->*loop)(); })
-        .map([&](std::unique_ptr<Thread> thread) {
-          if (fifo) thread->set_priority(priority);
-          gateway->threads_.push_back(std::move(thread));
-        });
+    return gateway->start_thread(name, fifo ? priority : 0, loop);
   };
   // Cyclone's threads inherit from this one, which leaves the caller's scheduling as it is.
   std::thread([&] {
@@ -65,8 +61,27 @@ Result<> Gateway::connect(Ecu& ecu, int domain) {
   return {};
 }
 
+Result<> Gateway::start_thread(const char* name, int priority, void (Gateway::*loop)()) {
+  return Thread::start(name, [this, loop] { (this->*loop)(); })
+      .map([&](std::unique_ptr<Thread> thread) {
+        if (priority > 0) thread->set_priority(priority);
+        threads_.push_back(std::move(thread));
+      });
+}
+
+Result<> Gateway::invite_clients(Ecu& ecu, ClientServer::Segment segment, bool fifo) {
+  if (ecu.outside().empty()) return {};
+  return ClientServer::open(ecu, std::move(segment), [this] { inputs_ready_.post(); })
+      .and_then([&](std::unique_ptr<ClientServer> server) {
+        clients_ = std::move(server);
+        return start_thread("takt-clients", fifo ? fifo_priority::gateway - 2 : 0,
+                            &Gateway::client_loop);
+      });
+}
+
 Gateway::~Gateway() {
   stopping_ = true;
+  if (clients_) clients_->stop();
   for (Semaphore* wait : {&admitting_, &inputs_ready_, &outputs_ready_}) wait->post();
   for (const auto& thread : threads_) thread->join();
 }
@@ -74,6 +89,16 @@ Gateway::~Gateway() {
 void Gateway::admit(std::function<Instant()> clock) {
   clock_ = std::move(clock);
   admitting_.post();
+}
+
+void Gateway::await_admission() {
+  admitting_.wait();
+  admitting_.post();  // For the other thread that waits.
+}
+
+void Gateway::client_loop() {
+  await_admission();
+  clients_->serve(clock_);
 }
 
 void Gateway::send_loop() {
@@ -87,12 +112,13 @@ void Gateway::send_loop() {
         }
       });
     }
+    if (clients_) clients_->outputs_ready();
   }
 }
 
 void Gateway::receive_loop() {
   constexpr Duration retry = std::chrono::microseconds(500);
-  admitting_.wait();
+  await_admission();
   while (!stopping_) {
     bool drained = true;
     for (Incoming& input : incoming_) drained = receive(input) && drained;
@@ -111,13 +137,22 @@ Duration Gateway::patience() const {
 }
 
 bool Gateway::receive(Incoming& input) {
+  std::unique_lock<std::mutex> writer;
+  if (clients_) writer = {clients_->writer_of(input.port->channel), std::try_to_lock};
+  if (clients_ && !writer) {
+    input.superseded = true;
+    return true;
+  }
   // Bounded, so that a flood of bad samples on one topic cannot starve the others.
   for (std::size_t taken = 0; taken <= executive::Inlet::depth; ++taken) {
     void* buffer = input.inlet->loan();
     if (buffer == nullptr) break;
     const dds::Reader::Taken outcome = input.reader->take(buffer, clock_());
-    if (outcome == dds::Reader::Taken::nothing) return true;
-    if (outcome == dds::Reader::Taken::refused) continue;
+    if (outcome == dds::Reader::Taken::nothing) {
+      input.superseded = false;
+      return true;
+    }
+    if (outcome == dds::Reader::Taken::refused || input.superseded) continue;
     if (outcome == dds::Reader::Taken::other_layout) {
       input.other_layout = true;
     } else if (const Field* bad = input.inlet->send(clock_())) {

@@ -7,6 +7,7 @@
 
 #include "platform/core/thread.hpp"
 #include "platform/dds/participant.hpp"
+#include "runtime/client_server.hpp"
 #include "runtime/ecu.hpp"
 
 namespace takt::runtime {
@@ -23,6 +24,8 @@ class Gateway {
   static Result<std::unique_ptr<Gateway>> open(Ecu& ecu, int domain, bool fifo, Tap tap);
   ~Gateway();
 
+  /// Before the first release: also serves other processes on this host, on a third thread.
+  Result<> invite_clients(Ecu& ecu, ClientServer::Segment segment, bool fifo);
   /// Begins to pass samples in, stamped by `clock`.
   void admit(std::function<Instant()> clock);
   /// From the dispatcher: an outlet has a new sample.
@@ -39,6 +42,7 @@ class Gateway {
     dds::Reader* reader = nullptr;
     std::atomic<const Field*> implausible{nullptr};
     std::atomic<bool> other_layout{false};
+    bool superseded = false;  ///< A client was publishing, and what DDS has kept since is old.
     bool logged = false;
     std::array<bool, e2e::fault_names.size()> logged_faults{};
   };
@@ -51,7 +55,10 @@ class Gateway {
   Gateway() = default;
 
   Result<> connect(Ecu& ecu, int domain);
+  Result<> start_thread(const char* name, int priority, void (Gateway::*loop)());
   void send_loop();
+  void await_admission();
+  void client_loop();
   void receive_loop();
   /// False if samples may be waiting for a free buffer.
   bool receive(Incoming& input);
@@ -67,6 +74,7 @@ class Gateway {
   std::unique_ptr<dds::Participant> participant_;
   std::deque<Incoming> incoming_;
   std::map<std::size_t, Outgoing> outgoing_;
+  std::unique_ptr<ClientServer> clients_;
   std::vector<std::unique_ptr<Thread>> threads_;
 };
 

@@ -88,6 +88,11 @@ Result<> LiveEcu::start(Gateway::Tap tap, std::function<void()> on_round) {
   return Gateway::open(*ecu_, domain_, fifo_is_allowed(), std::move(tap))
       .and_then([&](std::unique_ptr<Gateway> gateway) {
         gateway_ = std::move(gateway);
+        return gateway_->invite_clients(
+            *ecu_, {shared_memory_->segment_file(), shared_memory_->segment().data()},
+            fifo_is_allowed());
+      })
+      .and_then([&] {
         return executive::RealTime::start(
             ecu_->dispatcher(), injector_,
             {.on_outputs = [this] { gateway_->wake_sender(); }, .on_round = std::move(on_round)});

@@ -29,6 +29,7 @@ class LiveEcu {
                                                    Options options);
   ~LiveEcu();
 
+  [[nodiscard]] const iceoryx::SharedMemory& shared_memory() const { return *shared_memory_; }
   [[nodiscard]] const Ecu& ecu() const { return *ecu_; }
   executive::Injector& injector() { return injector_; }
   supervision::Supervisor& supervisor() { return ecu_->dispatcher().supervisor(); }

@@ -19,9 +19,12 @@ void raise_to(Percentiles& times, const Percentiles& other) {
 void add_to(TaskReport& task, const TaskReport& other) {
   task.releases += other.releases;
   task.misses += other.misses;
+  task.overruns += other.overruns;
+  task.late_wakeups += other.late_wakeups;
   task.skipped += other.skipped;
   task.fallbacks += other.fallbacks;
   task.demotions += other.demotions;
+  raise_to(task.waiting_time, other.waiting_time);
   raise_to(task.response_time, other.response_time);
   raise_to(task.cpu_time, other.cpu_time);
   raise_to(task.gpu_time, other.gpu_time);
@@ -33,6 +36,9 @@ Report continued(const Report& earlier, Report later) {
   if (later.tasks.empty()) return earlier;
   later.host_stalls += earlier.host_stalls;
   for (std::size_t i = 0; i < earlier.tasks.size(); ++i) add_to(later.tasks[i], earlier.tasks[i]);
+  for (std::size_t i = 0; i < earlier.outputs.size(); ++i) {
+    raise_to(later.outputs[i].data_age, earlier.outputs[i].data_age);
+  }
   later.links = continued(earlier.links, std::move(later.links));
   return later;
 }
@@ -59,15 +65,21 @@ Report report_on(const Ecu& ecu) {
   for (std::size_t i = 0; i < table.tasks.size(); ++i) {
     const model::Task& task = table.tasks[i];
     const executive::TaskStatistics& counted = ecu.dispatcher().tasks()[i].statistics();
+    // The dispatcher may be counting meanwhile.
+    const std::uint64_t late_starts = counted.late_starts.value();
+    const std::uint64_t misses = std::max(counted.misses.value(), late_starts);
     report.tasks.push_back({.name = task.name,
                             .lane = task.gpu ? task.gpu->lane : "",
                             .period = task.period,
                             .deadline = task.relative_deadline(),
                             .releases = counted.releases.value(),
-                            .misses = counted.misses.value(),
+                            .misses = misses,
+                            .overruns = misses - late_starts,
+                            .late_wakeups = late_starts + counted.stalled.value(),
                             .skipped = counted.skipped.value(),
                             .fallbacks = counted.fallbacks.value(),
                             .demotions = counted.demotions.value(),
+                            .waiting_time = percentiles_of(counted.waiting_time),
                             .response_time = percentiles_of(counted.response_time),
                             .cpu_time = percentiles_of(counted.cpu_time),
                             .gpu_time = percentiles_of(counted.gpu_time)});
@@ -75,6 +87,11 @@ Report report_on(const Ecu& ecu) {
       const auto lane = find_named(table.lanes, task.gpu->lane) - table.lanes.data();
       report.tasks.back().cuda_priority = ecu.cuda_priorities()[lane];
     }
+  }
+  for (const OutsideChannel& port : ecu.outside()) {
+    if (port.direction != model::Direction::output) continue;
+    report.outputs.push_back(
+        {port.name, percentiles_of(ecu.dispatcher().outlet(port.channel).data_age())});
   }
   return report;
 }

@@ -27,17 +27,27 @@ struct TaskReport {
   Duration deadline{};
   std::uint64_t releases = 0;
   std::uint64_t misses = 0;
+  std::uint64_t overruns = 0;  ///< Misses of jobs that took too long, once they had begun.
+  /// The other misses, and releases that were skipped because the host woke too late.
+  std::uint64_t late_wakeups = 0;
   std::uint64_t skipped = 0;
   std::uint64_t fallbacks = 0;
   std::uint64_t demotions = 0;
+  Percentiles waiting_time;
   Percentiles response_time;
   Percentiles cpu_time;
   Percentiles gpu_time;
 };
 
+struct OutputReport {
+  std::string name;
+  Percentiles data_age;  ///< From the arrival of the sensor data until the sample left.
+};
+
 /// What a run did, and what it really got.
 struct Report {
   std::vector<TaskReport> tasks;
+  std::vector<OutputReport> outputs;
   bool on_gpu = false;
   std::string device_note;
   std::optional<executive::RealTime::Privileges> privileges;  ///< Nothing: virtual time.

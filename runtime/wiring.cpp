@@ -21,6 +21,7 @@ class Wirer {
   Result<Wiring> wire_all(const Instances& instances, const Instances& twins, bool on_gpu) {
     wiring_.schedule.cores = table_.cores;
     wiring_.schedule.overhead = table_.overhead;
+    wiring_.schedule.spin = table_.spin;
     wiring_.schedule.supervision_tolerance = table_.supervision_tolerance;
     for (const model::Task& task : table_.tasks) {
       add_task(task, instances, on_gpu).needs_gpu = task.gpu.has_value();

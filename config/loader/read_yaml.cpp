@@ -363,13 +363,14 @@ void read_yaml(const yaml::Document& document, Table& table, Diagnostics& diagno
     return diagnostics.error({document.file, 1}, "the file is empty");
   }
   const Value root = Value(document, diagnostics)
-                         .keys({"ecu", "cores", "overhead", "default_budget", "lanes", "types",
-                                "components", "inputs", "outputs", "connections", "tasks", "chains",
-                                "supervision", "supervision_tolerance", "guardian"});
+                         .keys({"ecu", "cores", "overhead", "spin", "default_budget", "lanes",
+                                "types", "components", "inputs", "outputs", "connections", "tasks",
+                                "chains", "supervision", "supervision_tolerance", "guardian"});
   if (table.where.file.empty()) table.where = root.where();
   set(table.ecu, root["ecu"].text());
   set(table.cores, root["cores"].integer(1, max_cores));
   set(table.overhead, root["overhead"].duration());
+  set(table.spin, root["spin"].duration());
   lay_over(table.lanes, root["lanes"], {"name", "priority"}, "priority",
            [](const Value& entry, Lane& lane) { set(lane.priority, priority(entry["priority"])); });
   lay_over(table.types, root["types"], {"name", "fields"}, "fields", read_type);

@@ -220,6 +220,7 @@ std::string write_yaml(const Table& table) {
   Map root;
   root("ecu", table.ecu)("cores", table.cores);
   root("overhead", unless(table.overhead, Duration::zero()));
+  root("spin", unless(table.spin, Duration::zero()));
   root("lanes", each(table.lanes, [](const Lane& lane) -> Text {
          return Map()("name", lane.name)("priority", lane.priority);
        }));

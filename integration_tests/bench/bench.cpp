@@ -19,6 +19,7 @@ void print_figure(std::string_view label, std::string_view figure) {
 
 bool judge(std::string_view target, bool met) {
   fmt::print("  {}: {}\n", met ? "met" : "MISSED", target);
+  std::fflush(stdout);
   return met;
 }
 

@@ -26,6 +26,9 @@ struct Benchmark {
 };
 
 std::vector<Benchmark> gpu_benchmarks();
+std::vector<Benchmark> release_benchmarks();
+std::vector<Benchmark> dispatch_benchmarks();
+std::vector<Benchmark> sample_benchmarks();
 
 /// One row: the label, p50, p99, p99.9, the maximum and the number of samples.
 void print_times(std::string_view label, const Histogram& times);

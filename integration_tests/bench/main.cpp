@@ -80,7 +80,11 @@ int run_in_child(const Benchmark& benchmark, const Settings& settings) {
 }
 
 int run_benchmarks(int argc, char** argv) {
-  const std::vector<Benchmark> all = gpu_benchmarks();
+  std::vector<Benchmark> all;
+  for (const auto group :
+       {gpu_benchmarks, release_benchmarks, dispatch_benchmarks, sample_benchmarks}) {
+    std::ranges::copy(group(), std::back_inserter(all));
+  }
   const Result<Request> request = parse_arguments(argc, argv, all);
   if (!request) return complain(request.error());
   if (request->help) print_help(all);

@@ -27,6 +27,7 @@ class Semaphore {
 
   void post() noexcept { sem_post(&semaphore_); }
   void wait() noexcept;
+  bool try_wait() noexcept { return sem_trywait(&semaphore_) == 0; }
   /// False if the time came first.
   bool wait_until(WallClock::time_point time) noexcept;
 

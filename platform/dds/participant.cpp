@@ -98,6 +98,8 @@ Writer::Writer(const PortType& type, const std::optional<e2e::Settings>& e2e)
 
 bool Writer::write(const void* sample) {
   if (sender_) return write_frame(sender_->protect(sample));
+  // Cyclone copies a sample even if nobody reads it.
+  if (dds_get_matched_subscriptions(entity_, nullptr, 0) == 0) return true;
   return dds_write(entity_, type_.pack(sample)) == DDS_RETCODE_OK;
 }
 

@@ -108,7 +108,8 @@ Result<HostClaim> claim_host(std::size_t shared_bytes) {
         "another takt ECU or iceoryx RouDi is already running on this host; stop it first. "
         "Virtual time needs neither");
   }
-  claim.files = {roudi_lock,
+  claim.files = {client_socket,
+                 roudi_lock,
                  "/tmp/roudi",
                  "/tmp/roudi.lock",
                  fmt::format("/tmp/{}", runtime_name),

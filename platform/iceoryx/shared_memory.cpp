@@ -19,8 +19,9 @@
 namespace takt::iceoryx {
 namespace {
 
-/// RouDi keeps some publishers for itself.
-constexpr std::size_t max_publishers = iox::MAX_PUBLISHERS - 6;
+/// iceoryx has about 500, but well before that their state no longer stays in the caches, and
+/// renewing a chunk takes microseconds.
+constexpr std::size_t max_publishers = 64;
 /// A topic with more buffers is spread over several publishers.
 constexpr std::size_t buffers_per_publisher =
     iox::MAX_CHUNKS_HELD_PER_SUBSCRIBER_SIMULTANEOUSLY - 1;
@@ -34,9 +35,8 @@ std::uint32_t chunk_alignment(const SharedMemory::Topic& topic) {
   return std::max<std::uint32_t>(topic.alignment, 64);
 }
 
-/// Pools are powers of two, so there are few of them and each topic draws on the one it sized.
+/// Each topic draws on the pool that it sized. Too many sizes are rounded up to powers of two.
 Result<iox::mepoo::MePooConfig> size_pools(const std::vector<SharedMemory::Topic>& topics) {
-  std::size_t publishers = 0;
   std::map<std::uint32_t, std::uint32_t> chunks{{128, 1}};
   for (const SharedMemory::Topic& topic : topics) {
     if (topic.size > max_sample_bytes) {
@@ -47,12 +47,11 @@ Result<iox::mepoo::MePooConfig> size_pools(const std::vector<SharedMemory::Topic
     const std::uint32_t payload =
         settings.value().requiredChunkSize() - sizeof(iox::mepoo::ChunkHeader);
     // Each publisher keeps its last chunk.
-    chunks[std::bit_ceil(payload)] += topic.buffers + publishers_of(topic);
-    publishers += publishers_of(topic);
+    chunks[(payload + 63) / 64 * 64] += topic.buffers + publishers_of(topic);
   }
-  if (publishers > max_publishers) {
-    return fail(fmt::format("the ECU's ports need {} iceoryx publishers, and there are only {}",
-                            publishers, max_publishers));
+  if (chunks.size() > iox::MAX_NUMBER_OF_MEMPOOLS) {
+    for (const auto& [size, count] : std::exchange(chunks, {}))
+      chunks[std::bit_ceil(size)] += count;
   }
   iox::mepoo::MePooConfig pools;
   for (const auto& [size, count] : chunks) pools.addMemPool({size, count});
@@ -123,6 +122,10 @@ struct SharedMemory::Parts {
 };
 
 Result<std::unique_ptr<SharedMemory>> SharedMemory::create(const std::vector<Topic>& topics) {
+  std::size_t publishers = 0;
+  for (const Topic& topic : topics) publishers += publishers_of(topic);
+  if (publishers > max_publishers) return create_sliced(topics);
+
   iox::log::LogManager::GetLogManager().SetDefaultLogLevel(iox::log::LogLevel::kError,
                                                            iox::log::LogLevelOutput::kHideLogLevel);
   const auto pools = size_pools(topics);
@@ -144,7 +147,34 @@ Result<std::unique_ptr<SharedMemory>> SharedMemory::create(const std::vector<Top
       TAKT_ASSERT(ports.publisher.hasSubscribers());
     }
   }
-  return std::unique_ptr<SharedMemory>(new SharedMemory(std::move(parts)));
+  std::unique_ptr<SharedMemory> memory(new SharedMemory(std::move(parts)));
+  // From here on the count of chunks in use stands still, so that any leak shows.
+  for (std::size_t topic = 0; topic < topics.size(); ++topic) {
+    for (std::size_t buffer = 0; buffer < topics[topic].buffers; ++buffer) {
+      memory->loan(topic, buffer);
+      memory->publish(topic, buffer);
+    }
+  }
+  return memory;
+}
+
+Result<std::unique_ptr<SharedMemory>> SharedMemory::create_sliced(
+    const std::vector<Topic>& topics) {
+  Topic all{.name = "all ports together", .buffers = 1};
+  std::vector<std::pair<std::size_t, std::size_t>> places;  // Offset and stride.
+  for (const Topic& topic : topics) {
+    const std::size_t unit = chunk_alignment(topic);
+    const auto round_up = [&](std::size_t size) { return (size + unit - 1) / unit * unit; };
+    const auto [offset, stride] = places.emplace_back(round_up(all.size), round_up(topic.size));
+    all.size = offset + stride * topic.buffers;
+    all.alignment = std::max(all.alignment, unit);
+  }
+  return create({all}).map([&](std::unique_ptr<SharedMemory> memory) {
+    auto* chunk = static_cast<std::byte*>(memory->parts_->ports[0].chunks[0]);
+    for (const auto& [offset, stride] : places)
+      memory->slices_.emplace_back(chunk + offset, stride);
+    return memory;
+  });
 }
 
 SharedMemory::SharedMemory(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
@@ -152,6 +182,7 @@ SharedMemory::SharedMemory(std::unique_ptr<Parts> parts) : parts_(std::move(part
 SharedMemory::~SharedMemory() = default;
 
 void* SharedMemory::loan(std::size_t topic, std::size_t buffer) noexcept {
+  if (!slices_.empty()) return slices_[topic].data() + buffer * slices_[topic].size();
   TopicPorts& ports = parts_->ports_of(topic, buffer);
   void*& chunk = ports.chunks[buffer % buffers_per_publisher];
   if (chunk != nullptr) ports.keeper.release(chunk);
@@ -161,6 +192,7 @@ void* SharedMemory::loan(std::size_t topic, std::size_t buffer) noexcept {
 }
 
 void SharedMemory::publish(std::size_t topic, std::size_t buffer) noexcept {
+  if (!slices_.empty()) return;
   TopicPorts& ports = parts_->ports_of(topic, buffer);
   void* chunk = ports.chunks[buffer % buffers_per_publisher];
   ports.publisher.publish(chunk);
@@ -174,6 +206,21 @@ std::span<std::byte> SharedMemory::segment() const {
           iox::posix::PosixUser::getUserOfCurrentProcess());
   return {static_cast<std::byte*>(const_cast<void*>(mappings[0].m_startAddress)),
           mappings[0].m_size};
+}
+
+const std::string& SharedMemory::segment_file() const { return parts_->claim.files.back(); }
+
+std::size_t SharedMemory::chunks_in_use() const {
+  const iox::mepoo::MemoryManager& pools = parts_->components.rouDiMemoryManager.segmentManager()
+                                               .value()
+                                               ->getSegmentInformationWithWriteAccessForUser(
+                                                   iox::posix::PosixUser::getUserOfCurrentProcess())
+                                               .m_memoryManager.value();
+  std::size_t used = 0;
+  for (std::uint32_t pool = 0; pool < pools.getNumberOfMemPools(); ++pool) {
+    used += pools.getMemPoolInfo(pool).m_usedChunks;
+  }
+  return used;
 }
 
 void SharedMemory::remove_files() const {

@@ -11,6 +11,8 @@ namespace takt::iceoryx {
 
 /// An embedded RouDi, with a publisher for each topic and pools sized so that no loan can fail.
 /// A topic has numbered buffers, each of which holds one chunk at a time.
+///
+/// If the topics would need more than 64 publishers, their buffers are fixed slices of one chunk.
 class SharedMemory {
  public:
   struct Topic {
@@ -30,6 +32,9 @@ class SharedMemory {
 
   /// The payload segment.
   [[nodiscard]] std::span<std::byte> segment() const;
+  [[nodiscard]] const std::string& segment_file() const;
+  /// By iceoryx's own count. From any thread.
+  [[nodiscard]] std::size_t chunks_in_use() const;
 
   /// For a process that must exit while a thread still uses chunks, and so cannot destroy this.
   void remove_files() const;
@@ -38,7 +43,10 @@ class SharedMemory {
   struct Parts;
   explicit SharedMemory(std::unique_ptr<Parts> parts);
 
+  static Result<std::unique_ptr<SharedMemory>> create_sliced(const std::vector<Topic>& topics);
+
   std::unique_ptr<Parts> parts_;
+  std::vector<std::span<std::byte>> slices_;  ///< The first buffer of each topic, if sliced.
 };
 
 }  // namespace takt::iceoryx

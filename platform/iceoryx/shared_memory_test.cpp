@@ -24,11 +24,31 @@ TEST_F(Iceoryx, EveryBufferKeepsItsChunkWhileOthersAreRenewedWithoutAllocating) 
     }
     EXPECT_EQ(guard.allocations(), 0U);
   }
+  EXPECT_EQ(memory->chunks_in_use(), buffers + 2);
   const std::span<std::byte> segment = memory->segment();
   for (std::size_t buffer = 0; buffer < buffers; ++buffer) {
     EXPECT_EQ(*chunks[buffer], buffer);
     const auto* address = reinterpret_cast<const std::byte*>(chunks[buffer]);
     EXPECT_TRUE(address >= segment.data() && address < segment.data() + segment.size());
+  }
+}
+
+TEST_F(Iceoryx, MoreTopicsThanPublishersOrSizesThanPoolsGetBuffersOfTheirOwn) {
+  for (const std::size_t count : {40, 600}) {
+    std::vector<SharedMemory::Topic> topics(count);
+    for (std::size_t i = 0; i < count; ++i) topics[i] = {"Any", 1 + 70 * i, 8U << i % 6, 2};
+    const auto memory = SharedMemory::create(topics).value();
+    std::map<std::uintptr_t, std::size_t> sizes;
+    for (std::size_t i = 0; i < 2 * count; ++i) {
+      const auto address = reinterpret_cast<std::uintptr_t>(memory->loan(i / 2, i % 2));
+      memory->publish(i / 2, i % 2);
+      EXPECT_EQ(address % topics[i / 2].alignment, 0U);
+      sizes[address] = topics[i / 2].size;
+    }
+    EXPECT_EQ(sizes.size(), 2 * count);
+    std::uintptr_t end = 0;
+    for (const auto& [address, size] : sizes)
+      EXPECT_GE(address, std::exchange(end, address + size));
   }
 }
 
@@ -38,7 +58,7 @@ TEST_F(Iceoryx, WhatItCannotHoldIsRefusedBeforeItAborts) {
     return memory ? "" : memory.error().text();
   };
   EXPECT_TRUE(testing::contains(cause({{"Huge", std::size_t{3} << 30, 8, 1}}), "Huge"));
-  EXPECT_TRUE(testing::contains(cause({507, {"Any", 8, 8, 1}}), "507 iceoryx publishers"));
+  EXPECT_TRUE(testing::contains(cause({507, {"Any", 4 << 20, 8, 1}}), "all ports together"));
   EXPECT_EQ(cause({506, {std::string(200, ',') + " /", 8, 8, 1}}), "");
 }
 

@@ -41,13 +41,37 @@ void Inlet::admit(Instant time) noexcept {
   }
 }
 
-bool Outlet::offer() noexcept {
+Showcase::Showcase(const Channel& channel) : channel_(channel) {
+  for (std::size_t place = 0; place < places; ++place) free_.push(place);
+}
+
+bool Showcase::offer() noexcept {
+  if (!wanted_.load(std::memory_order_relaxed) || seen_ == channel_.published()) return false;
+  const std::size_t* free = free_.front();
+  if (free == nullptr) return false;
+  const std::size_t place = *free;
+  free_.pop();
+  seen_ = channel_.published();
+  lent_[place] = channel_.recent(0).hold;
+  return shown_.push({place, seen_, channel_.recent(0).sample});
+}
+
+std::optional<Showcase::Exhibit> Showcase::next() noexcept {
+  if (shown_.front() == nullptr) return std::nullopt;
+  const Exhibit exhibit = *shown_.front();
+  shown_.pop();
+  return exhibit;
+}
+
+bool Outlet::offer(Instant now) noexcept {
+  const bool shown = showcase_.offer();
   if (seen_ == channel_.published() || offers_ - done_.load(std::memory_order_acquire) == depth) {
-    return false;
+    return shown;
   }
   seen_ = channel_.published();
   const HeldSample& newest = channel_.recent(0);
   lent_[offers_++ % depth] = newest.hold;
+  data_age_.add(now - newest.sample.captured);
   return offered_.push(newest.sample);
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <array>
-#include <vector>
+#include <optional>
 
+#include "platform/core/histogram.hpp"
 #include "platform/core/spsc_queue.hpp"
 #include "scheduler/executive/channel.hpp"
 
@@ -38,14 +39,54 @@ class Inlet {
   Buffer* loaned_ = nullptr;            ///< Gateway's.
 };
 
+/// An output's samples for readers in other processes, who keep one as long as they like. It has
+/// a fixed number of places, so all that a reader can do is to miss samples.
+class Showcase {
+ public:
+  static constexpr std::size_t readers = 4;
+  /// One for each reader, the newest sample, and the one that replaces it.
+  static constexpr std::size_t places = readers + 2;
+
+  struct Exhibit {
+    std::size_t place = 0;
+    std::uint64_t number = 0;  ///< Counts the channel's samples, from 1.
+    RawSample sample;
+  };
+
+  explicit Showcase(const Channel& channel);
+
+  /// Dispatcher. Shows the newest sample, if it is wanted and new, and a place is free.
+  bool offer() noexcept;
+
+  /// Gateway. Relaxed: a round more or less does no harm.
+  void want(bool wanted) noexcept { wanted_.store(wanted, std::memory_order_relaxed); }
+  /// Gateway. The oldest that it has not seen. It stays readable until it is given back.
+  std::optional<Exhibit> next() noexcept;
+  void give_back(const Exhibit& exhibit) noexcept { free_.push(exhibit.place); }
+
+ private:
+  const Channel& channel_;
+  std::atomic<bool> wanted_{false};
+  SpscQueue<Exhibit> shown_{places};
+  SpscQueue<std::size_t> free_{places};
+  std::array<BufferHold, places> lent_;  ///< The rest is the dispatcher's.
+  std::size_t seen_ = 0;
+};
+
 class Outlet {
  public:
   static constexpr std::size_t depth = 4;
+  /// The most buffers that it keeps from their writer.
+  static constexpr std::size_t holds = depth + Showcase::places;
 
-  explicit Outlet(const Channel& channel) : channel_(channel) {}
+  explicit Outlet(const Channel& channel) : channel_(channel), showcase_(channel) {}
+
+  Showcase& showcase() noexcept { return showcase_; }
+  /// Of each sample as it was offered: the time since the sensor data behind it arrived.
+  [[nodiscard]] const Histogram& data_age() const noexcept { return data_age_; }
 
   /// Dispatcher. Offers the newest sample, if there is a new one and room for it.
-  bool offer() noexcept;
+  bool offer(Instant now) noexcept;
 
   /// Gateway. Calls `send` with the newest sample on offer, if any, and drops older ones: a late
   /// command is worth less than the next.
@@ -61,6 +102,8 @@ class Outlet {
 
  private:
   const Channel& channel_;
+  Showcase showcase_;
+  Histogram data_age_;
   SpscQueue<RawSample> offered_{depth};
   std::atomic<std::size_t> done_{0};    ///< Samples that the gateway no longer reads.
   std::array<BufferHold, depth> lent_;  ///< The rest is the dispatcher's.

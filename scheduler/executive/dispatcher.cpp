@@ -101,7 +101,7 @@ void Dispatcher::advance(Instant now, Host& host) noexcept {
 
   // Only now, so that after a stall nothing but the newest sample leaves.
   bool offered = false;
-  for (auto& [channel, outlet] : outlets_) offered = outlet.offer() || offered;
+  for (auto& [channel, outlet] : outlets_) offered = outlet.offer(now) || offered;
   if (offered) host.outputs_ready();
   for (const std::size_t index : starting_) host.start_job(index);
 }

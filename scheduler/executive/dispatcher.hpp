@@ -39,6 +39,7 @@ class Dispatcher {
   [[nodiscard]] const std::deque<Task>& tasks() const noexcept { return tasks_; }
   Inlet& inlet(std::size_t channel) { return inlets_.at(channel); }
   Outlet& outlet(std::size_t channel) { return outlets_.at(channel); }
+  [[nodiscard]] const Outlet& outlet(std::size_t channel) const { return outlets_.at(channel); }
   EventQueue& events() noexcept { return events_; }
   supervision::Supervisor& supervisor() noexcept { return supervisor_; }
   [[nodiscard]] const supervision::Supervisor& supervisor() const noexcept { return supervisor_; }

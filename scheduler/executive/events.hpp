@@ -26,10 +26,13 @@ class Counter {
 struct TaskStatistics {
   Counter releases;
   Counter misses;
-  Counter skipped;    ///< Releases that started no job.
-  Counter fallbacks;  ///< Deadlines that a fallback answered, except for want of a first input.
+  Counter late_starts;  ///< Misses of jobs that would have been on time, had they begun on time.
+  Counter skipped;      ///< Releases that started no job.
+  Counter stalled;      ///< Of those: the dispatcher woke only after the deadline.
+  Counter fallbacks;    ///< Deadlines that a fallback answered, except for want of a first input.
   Counter demotions;
   // Of jobs that have ended.
+  Histogram waiting_time;  ///< From the release until the job began.
   Histogram response_time;
   Histogram cpu_time;
   Histogram gpu_time;

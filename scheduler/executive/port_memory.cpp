@@ -26,7 +26,7 @@ std::vector<BufferCount> count_buffers(const Schedule& schedule) {
   std::vector<BufferCount> counts;
   for (std::size_t i = 0; i < schedule.channels.size(); ++i) {
     const ChannelSpec& channel = schedule.channels[i];
-    const std::size_t visible = history[i] + latched[i] + (channel.to_outside ? Outlet::depth : 0);
+    const std::size_t visible = history[i] + latched[i] + (channel.to_outside ? Outlet::holds : 0);
     // Beyond those: the one being written and the last good one, and a twin's job beside a
     // fallback.
     counts.push_back(

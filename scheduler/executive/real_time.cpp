@@ -110,13 +110,36 @@ void RealTime::dispatch() noexcept {
   constexpr Duration longest_sleep = 2ms;
   dispatcher_signal_.wait();
   const RealTimeSection section;
-  Instant wake{};
-  while (!stopping_.load(std::memory_order_relaxed) && sleep_until(dispatcher_signal_, wake)) {
+  Instant look{};
+  while (!stopping_.load(std::memory_order_relaxed) && await_round(look)) {
     const Instant time = now();
     dispatcher_.advance(time, *this);
     if (options_.on_round) options_.on_round();
-    wake = std::min({dispatcher_.next_instant(), enforce_budgets(time), time + longest_sleep});
+    look = std::min(enforce_budgets(time), time + longest_sleep);
   }
+}
+
+bool RealTime::idle(int core) const noexcept {
+  for (std::size_t task = 0; task < workers_.size(); ++task) {
+    if (dispatcher_.schedule().tasks[task].core == core &&
+        workers_[task].claims_core.load(std::memory_order_relaxed))
+      return false;
+  }
+  return true;
+}
+
+bool RealTime::await_round(Instant look) noexcept {
+  const Instant instant = dispatcher_.next_instant();
+  const Instant early = instant - dispatcher_.schedule().spin;
+  if (early < instant && early <= look) {
+    if (!sleep_until(dispatcher_signal_, early)) return false;
+    if (idle(0)) {
+      while (now() < instant) {
+      }
+      return true;
+    }
+  }
+  return sleep_until(dispatcher_signal_, std::min(instant, look));
 }
 
 void RealTime::start_job(std::size_t task) noexcept {
@@ -125,17 +148,14 @@ void RealTime::start_job(std::size_t task) noexcept {
   if (std::exchange(worker.demoted, false) && privileges_.fifo) {
     worker.thread->set_priority(worker.priority);
   }
-  worker.next_budget_check = never;
-  if (budget > Duration::zero()) {
-    worker.cpu_time_at_release = worker.thread->cpu_time();
-    worker.next_budget_check = now() + budget;
-  }
+  worker.claims_core.store(true, std::memory_order_relaxed);
+  worker.cpu_time_at_begin.store(not_begun, std::memory_order_relaxed);
   worker.released.post();
+  worker.next_budget_check = budget > Duration::zero() ? now() + budget : never;
 }
 
 Instant RealTime::enforce_budgets(Instant now) noexcept {
-  // The least time between two looks, and so how far a job can get past its budget. It also
-  // forgives the thread's own wake-up, which its CPU time includes.
+  // The least time between two looks, and so how far a job can get past its budget.
   constexpr Duration resolution = 100us;
   Instant next = never;
   for (std::size_t index = 0; index < workers_.size(); ++index) {
@@ -143,10 +163,12 @@ Instant RealTime::enforce_budgets(Instant now) noexcept {
     Task& task = dispatcher_.tasks()[index];
     if (worker.demoted || !task.running()) continue;
     if (worker.next_budget_check <= now) {
-      const Duration used = worker.thread->cpu_time() - worker.cpu_time_at_release;
+      const Duration begin = worker.cpu_time_at_begin.load(std::memory_order_relaxed);
+      const Duration used = begin == not_begun ? 0ns : worker.thread->cpu_time() - begin;
       if (used >= task.job_budget() + resolution) {
         if (privileges_.fifo) worker.thread->set_priority(0);
         worker.demoted = true;
+        worker.claims_core.store(false, std::memory_order_relaxed);
         task.count_demotion();
         continue;
       }
@@ -165,17 +187,36 @@ void RealTime::work(std::size_t task) noexcept {
   if (TaskLane* lane = dispatcher_.tasks()[task].spec().lane) lane->attach_thread();
   attached_.post();
   const RealTimeSection section;
-  for (;;) {
-    workers_[task].released.wait();
-    if (stopping_.load(std::memory_order_relaxed)) return;
+  const Task& job = dispatcher_.tasks()[task];
+  workers_[task].released.wait();
+  while (!stopping_.load(std::memory_order_relaxed)) {
+    const Instant next_release = job.job_release() + job.spec().period;
     run_job(task);
+    await_job(task, next_release);
   }
+}
+
+void RealTime::await_job(std::size_t task, Instant release) noexcept {
+  Semaphore& released = workers_[task].released;
+  const Duration spin = dispatcher_.schedule().spin;
+  // Without its priority and its core, a thread that spins could keep the dispatcher waiting.
+  if (spin > Duration::zero() && privileges_.pinned) {
+    if (!sleep_until(released, release - spin)) return;
+    const int core = dispatcher_.schedule().tasks[task].core;
+    for (Instant time = now(); time < release + spin; time = now()) {
+      if (released.try_wait()) return;
+      if (time < release && !idle(core)) break;
+    }
+  }
+  released.wait();
 }
 
 void RealTime::run_job(std::size_t task) noexcept {
   Task& job = dispatcher_.tasks()[task];
   Worker& worker = workers_[task];
+  const Instant begin = now();
   const Duration started = thread_cpu_time();
+  worker.cpu_time_at_begin.store(started, std::memory_order_relaxed);
   const Sabotage sabotage = job.sabotage(injector_);
   if (sabotage.crash) std::abort();
   job.execute(sabotage);
@@ -187,7 +228,8 @@ void RealTime::run_job(std::size_t task) noexcept {
   if (sabotage.earliest_end > job.job_release())
     sleep_until(worker.interrupted, sabotage.earliest_end);
   const Duration cpu_time = thread_cpu_time() - started;
-  job.finish(now(), cpu_time);
+  worker.claims_core.store(false, std::memory_order_relaxed);
+  job.finish(begin, now(), cpu_time);
 }
 
 }  // namespace takt::executive

@@ -49,15 +49,21 @@ class RealTime final : private Host {
   [[nodiscard]] Privileges privileges() const noexcept { return privileges_; }
 
  private:
+  static constexpr Duration not_begun = Duration::max();
+
   struct Worker {
     std::unique_ptr<Thread> thread;
     Semaphore released;
     Semaphore interrupted;  ///< Ends an injected fault early.
     int priority = 0;
-    /// The dispatcher's: when to look at the running job's CPU time, and its reading at the start.
+    /// The thread's reading when its job began, or `not_begun`. Relaxed: it guards no data.
+    std::atomic<Duration> cpu_time_at_begin{};
+    /// The dispatcher's: when to look at the running job's CPU time.
     Instant next_budget_check = never;
-    Duration cpu_time_at_release{};
     bool demoted = false;
+    /// From its release until it ends or is demoted, a job keeps others from spinning on its core.
+    /// Relaxed: it guards no data.
+    std::atomic<bool> claims_core{false};
   };
 
   RealTime(Dispatcher& dispatcher, const Injector& injector, Options options);
@@ -65,8 +71,14 @@ class RealTime final : private Host {
   Result<> start_threads();
   Result<> claim_privileges();
   void dispatch() noexcept;
+  /// Until the next instant, or until `look` if that is earlier. False: it is to stop.
+  bool await_round(Instant look) noexcept;
   void work(std::size_t task) noexcept;
+  /// Until the task's next job, which is expected at `release`.
+  void await_job(std::size_t task, Instant release) noexcept;
   void run_job(std::size_t task) noexcept;
+  /// Spinning takes only time that no job wants, which leaves the timing analysis as it is.
+  [[nodiscard]] bool idle(int core) const noexcept;
   /// Demotes jobs that are past their budget, and returns when to look again.
   Instant enforce_budgets(Instant now) noexcept;
   bool sleep_until(Semaphore& interruption, Instant time) const noexcept;

@@ -63,6 +63,7 @@ struct TaskSpec {
 struct Schedule {
   int cores = 1;
   Duration overhead{};
+  Duration spin{};  ///< Real time: threads wake this long before an instant, and poll the clock.
   std::vector<ChannelSpec> channels;
   std::vector<TaskSpec> tasks;
   std::optional<std::size_t> health_channel;

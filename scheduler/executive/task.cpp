@@ -26,6 +26,7 @@ bool Task::release(Instant time, Instant now) noexcept {
 
   if (time + spec_.deadline <= now) {
     not_started_ = Fault::Kind::host_stall;
+    context_.statistics.stalled.increment();
   } else if (spec_.needs_gpu && context_.supervisor.gpu_lost()) {
     not_started_ = Fault::Kind::gpu_error;
   } else if (has_job_) {
@@ -78,7 +79,8 @@ void Task::reach(int number) noexcept {
   for (supervision::FlowCheck& flow : flows_) flow.reach(number);
 }
 
-void Task::finish(Instant end, Duration cpu_time) noexcept {
+void Task::finish(Instant begin, Instant end, Duration cpu_time) noexcept {
+  begin_ = begin;
   cpu_time_ = cpu_time;
   end_.store(end, std::memory_order_release);
 }
@@ -115,6 +117,10 @@ void Task::judge(Instant deadline) noexcept {
 void Task::retire_if_ended(Instant time) noexcept {
   if (!has_job_ || end() == never || end() > time) return;
   has_job_ = false;
+  if (end() - job_release_ > spec_.deadline && end() - begin_ <= spec_.deadline) {
+    context_.statistics.late_starts.increment();
+  }
+  context_.statistics.waiting_time.add(begin_ - job_release_);
   context_.statistics.response_time.add(end() - job_release_);
   context_.statistics.cpu_time.add(cpu_time_);
   if (spec_.lane != nullptr) context_.statistics.gpu_time.add(gpu_time_);

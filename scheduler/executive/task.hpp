@@ -50,7 +50,7 @@ class Task final : private Checkpoints {
   [[nodiscard]] Sabotage sabotage(const Injector& injector) const noexcept;
   void execute(const Sabotage& sabotage) noexcept;
   /// Hands the job back to the dispatcher.
-  void finish(Instant end, Duration cpu_time) noexcept;
+  void finish(Instant begin, Instant end, Duration cpu_time) noexcept;
 
  private:
   [[nodiscard]] Instant end() const noexcept { return end_.load(std::memory_order_acquire); }
@@ -71,6 +71,7 @@ class Task final : private Checkpoints {
   Instant job_release_;
   Duration job_budget_{};
   Duration synthetic_load_{};
+  Instant begin_;
   Duration cpu_time_{};
   Duration gpu_time_{};
   /// Its release store publishes everything that the job wrote.

@@ -39,6 +39,7 @@ void VirtualTime::start_job(std::size_t task) noexcept {
       .cpu_left = cpu_time,
       .gpu_left = released.spec().gpu_budget,
       .earliest_end = sabotage.earliest_end,
+      .begin = cpu_time > Duration::zero() ? never : now_,
   };
 }
 
@@ -91,6 +92,7 @@ void VirtualTime::elapse(Instant time) noexcept {
   for (const auto& task : running_) {
     if (!task) continue;
     Job& job = jobs_[*task];
+    job.begin = std::min(job.begin, time - passed);
     (job.cpu_left > Duration::zero() ? job.cpu_left : job.gpu_left) -= passed;
     if (job.cpu_left > Duration::zero() && budget_left(*task) == Duration::zero()) {
       job.demoted = true;
@@ -101,7 +103,7 @@ void VirtualTime::elapse(Instant time) noexcept {
     Job& job = jobs_[task];
     if (job.active && job.cpu_left + job.gpu_left == Duration::zero() && job.earliest_end <= now_) {
       job.active = false;
-      dispatcher_.tasks()[task].finish(now_, job.cpu_time);
+      dispatcher_.tasks()[task].finish(job.begin, now_, job.cpu_time);
     }
   }
 }

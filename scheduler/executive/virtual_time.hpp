@@ -39,6 +39,7 @@ class VirtualTime final : private Host {
     Duration cpu_left{};
     Duration gpu_left{};
     Instant earliest_end;
+    Instant begin = never;
   };
 
   void start_job(std::size_t task) noexcept override;

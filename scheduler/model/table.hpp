@@ -210,6 +210,7 @@ struct Table {
   std::string ecu;
   int cores = 1;
   Duration overhead{};  ///< Scheduler time added to each job.
+  Duration spin{};      ///< How long before each release and deadline an idle core stops sleeping.
   std::vector<Lane> lanes;
   std::vector<Component> components;
   std::vector<OutsidePort> outside_ports;

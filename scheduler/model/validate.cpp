@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <unordered_set>
@@ -42,6 +43,7 @@ class Validator {
     for (const Connection& connection : table_.connections) check_connection(connection);
     for (const Task& task : table_.tasks) check_task(task);
     for (const Chain& chain : table_.chains) check_chain(chain);
+    check_spin();
     for (const Supervision& entity : table_.supervision) check_supervision(entity);
     if (stage_ != Stage::draft) check_completeness();
     if (stage_ == Stage::to_run) check_priority_levels();
@@ -190,6 +192,21 @@ class Validator {
     error(to.where, "mismatched ports: '{}' carries {} ({}), but '{}' takes {} ({}){}",
           to_string(from), output->type, place(output->where), to_string(to), input->type,
           place(input->where), detail);
+  }
+
+  /// Under `SCHED_FIFO`, a core that always spins runs nothing else of Linux.
+  void check_spin() {
+    double instants_hz = 0;
+    for (const Task& task : table_.tasks) {
+      if (task.period > zero) instants_hz += 2 / seconds(task.period);
+    }
+    const double longest_us =
+        std::min(1e3, std::floor(1e6 / 2 / std::max(instants_hz, 1.0) + 1e-6));
+    if (table_.spin <= std::chrono::microseconds(static_cast<int>(longest_us))) return;
+    error(table_.where,
+          "a spin of {} is too long: it may last 1ms and take half of a core, which for these "
+          "tasks is at most {}us",
+          format_duration(table_.spin), longest_us);
   }
 
   void check_task(const Task& task) {

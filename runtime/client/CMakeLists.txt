@@ -1,0 +1,1 @@
+takt_library(client SOURCES client.cpp protocol.cpp PUBLIC takt::api)
