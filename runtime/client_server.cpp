@@ -15,7 +15,6 @@ namespace takt::runtime {
 namespace {
 
 using client::Reply;
-using client::Request;
 
 Reply refusal(std::string_view cause) { return {.refused = true, .text = client::Text(cause)}; }
 
@@ -109,7 +108,7 @@ void ClientServer::await_work() {
   count = 2;
   for (Client& client : clients_) {
     if (sources[count++].revents == 0) continue;
-    Request request;
+    client::Request request;
     const ssize_t size = recv(client.socket.get(), &request, sizeof(request), MSG_TRUNC);
     if (size <= 0 || client.waiting) client.socket = Descriptor();
     if (size != sizeof(request)) request.version = 0;
@@ -133,8 +132,9 @@ void ClientServer::attend(Client& client, Instant now) {
   }
 }
 
-std::optional<Reply> ClientServer::answer(Client& client, const Request& request, Instant now) {
-  using enum Request::Kind;
+std::optional<Reply> ClientServer::answer(Client& client, const client::Request& request,
+                                          Instant now) {
+  using enum client::Request::Kind;
   if (request.version != client::protocol_version)
     return refusal("the client and the ECU were built with different versions of takt");
   if (client.port == nullptr && (request.kind == open_input || request.kind == open_output)) {
@@ -149,8 +149,8 @@ std::optional<Reply> ClientServer::answer(Client& client, const Request& request
   return refusal("a call out of order; each publish() needs a loan() before it");
 }
 
-Result<> ClientServer::attach(Client& client, const Request& request) {
-  const bool publishes = request.kind == Request::Kind::open_input;
+Result<> ClientServer::attach(Client& client, const client::Request& request) {
+  const bool publishes = request.kind == client::Request::Kind::open_input;
   const auto direction = publishes ? model::Direction::input : model::Direction::output;
   const model::OutsidePort wanted{.topic = std::string(request.topic.view())};
   std::vector<std::string> known;
