@@ -11,6 +11,6 @@ u_ref: [2.4525, 2.4525, 2.4525, 2.4525]
 u_min: [0, 0, 0, 0]
 u_max: [5, 5, 5, 5]
 # A hard manoeuvre can lead one start into the singular pitch of ±π/2, where it sticks.
-starts: 4
+starts: 3
 easy_iterations: 10
 tolerance: 1e-4

@@ -5,6 +5,7 @@ takt_library(mpc
   CUDA gpu_backend.cpp localise_kernel.cu
   PUBLIC takt::core
   PRIVATE takt::yaml)
+target_compile_features(takt_mpc INTERFACE cxx_std_20)
 # A batch spends much of its time in this file's conversions, which -O2 does not vectorise.
 set_source_files_properties(solver.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_UNITY_BUILD_INCLUSION ON)
 takt_mpc_models(takt_mpc

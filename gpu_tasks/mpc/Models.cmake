@@ -1,11 +1,12 @@
 # takt_mpc_models(target HEADERS header... MODELS struct...)
 #
 # Compiles the solver for each model and adds it to `target`, which defines takt::mpc_model<struct>.
-# The same templates are compiled for the baseline CPU, for AVX2 on x86-64, and for CUDA.
+# The same templates are compiled for the baseline CPU, for AVX2 on x86-64, and for CUDA if the
+# calling project has enabled that language.
 function(takt_mpc_models target)
   cmake_parse_arguments(arg "" "" "HEADERS;MODELS" ${ARGN})
   set(with_cuda false)
-  if(TAKT_WITH_CUDA)
+  if(CMAKE_CUDA_COMPILER_LOADED)
     set(with_cuda true)
   endif()
   set(with_avx2 false)
@@ -40,7 +41,8 @@ function(takt_mpc_models target)
     takt_mpc_add_kernels(${target} avx2.cpp "${avx2}" "${flags};-mavx2;-mfma")
   endif()
   if(with_cuda)
-    takt_mpc_add_kernels(${target} cuda.cu "${cuda}" "--expt-relaxed-constexpr;--use_fast_math")
+    takt_mpc_add_kernels(${target} cuda.cu "${cuda}"
+      "-std=c++20;--expt-relaxed-constexpr;--use_fast_math")
   endif()
 endfunction()
 

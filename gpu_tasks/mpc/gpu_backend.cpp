@@ -117,10 +117,15 @@ class GpuBackend final : public Backend {
       note(cudaEventRecord(input_ready_, *input.producer));
       note(cudaStreamWaitEvent(streams_[0], input_ready_));
     }
-    enqueue_localise(settings_, {input.state, input.state_is_double},
-                     {input.reference, input.reference_is_double}, input.reference_rows,
-                     device_problem_, buffers_.origins, streams_[0]);
-    if (note(cudaGetLastError())) launch(device_problem_, 0, 1, streams_[0]);
+    DeviceProblem problem{.state = {input.state, input.state_is_double},
+                          .reference = {input.reference, input.reference_is_double},
+                          .reference_rows = input.reference_rows,
+                          .problem = device_problem_,
+                          .origin = buffers_.origins};
+    void* arguments[] = {const_cast<Settings*>(&settings_), &problem};
+    if (note(cudaLaunchKernel(localise_kernel(), 1, settings_.states, arguments, 0, streams_[0]))) {
+      launch(device_problem_, 0, 1, streams_[0]);
+    }
     drained_ = false;
   }
 
@@ -190,21 +195,14 @@ class GpuBackend final : public Backend {
                   .problems = problems + first * ProblemRows::floats(settings_),
                   .plans = buffers_.plans->next(settings_, first),
                   .slots = slots_,
-                  .first_slot = 0,
                   .races = races_ + first,
                   .entrants = entrants_->next(settings_, first * slots_),
                   .costs = costs_ + first * slots_ * (longest_race + 1)};
     void* arguments[] = {const_cast<Settings*>(&settings_), &memory};
     const bool crowded = count * slots_ > most_wide_blocks;
-    // In a crowd start 0 goes first, so that no other does work which it makes needless.
-    const int early_slots = crowded && settings_.easy_iterations > 0 ? 1 : slots_;
-    for (const int slots : {early_slots, slots_ - early_slots}) {
-      if (slots == 0) continue;
-      note(cudaLaunchKernel(crowded ? kernels_.narrow : kernels_.wide, dim3(count, slots),
-                            crowded ? GpuKernels::narrow_threads : GpuKernels::wide_threads,
-                            arguments, shared_bytes_, stream));
-      memory.first_slot += slots;
-    }
+    note(cudaLaunchKernel(crowded ? kernels_.narrow : kernels_.wide, dim3(count, slots_),
+                          crowded ? GpuKernels::narrow_threads : GpuKernels::wide_threads,
+                          arguments, shared_bytes_, stream));
   }
 
   /// A kernel that read any other address would fault, and take the process's GPU context with it.
@@ -245,6 +243,10 @@ class GpuBackend final : public Backend {
 }  // namespace
 
 Result<std::unique_ptr<Backend>> make_gpu_backend(const BackendRequest& request, bool required) {
+  if (request.model.gpu_kernels.wide == nullptr) {
+    if (!required) return nullptr;
+    return fail(fmt::format("{} was not compiled for the GPU", request.model.name));
+  }
   if (forked_after_cuda) return fail(after_fork);
   int count = 0;
   const cudaError_t found = cudaGetDeviceCount(&count);

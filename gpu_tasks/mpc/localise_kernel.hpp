@@ -14,8 +14,15 @@ struct DeviceNumbers {
   }
 };
 
-/// Makes one problem from inputs that never leave the GPU.
-void enqueue_localise(const Settings& s, DeviceNumbers state, DeviceNumbers reference,
-                      int reference_rows, float* problem, double* origins, Stream stream);
+/// The arguments of `localise`, for inputs that never leave the GPU.
+struct DeviceProblem {
+  DeviceNumbers state, reference;
+  int reference_rows;
+  float* problem;
+  double* origin;
+};
+
+/// Takes a `Settings` and a `DeviceProblem`, in one block with a thread for each state.
+const void* localise_kernel();
 
 }  // namespace takt::mpc

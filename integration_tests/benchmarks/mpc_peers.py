@@ -1,15 +1,18 @@
 """Times takt's CPU path beside Fatrop and IPOPT: mpc_peers.py CONFIG CASES
 
-The peers get the multiple-shooting form through CasADi, with their functions compiled by gcc -O3.
-All start cold, at u_ref and its rollout, and all are called from Python on one core.
+The peers get the multiple-shooting form through CasADi, with their functions compiled by gcc.
+All start cold, at u_ref and its rollout, on one core. Times are CPU time.
 """
 
 import json
+import multiprocessing
 import os
+import signal
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +21,10 @@ import numpy as np
 import takt
 from takt.arrays import Array
 
-# Takes a state and a reference; returns the controls, and the seconds that solving took.
+# Takes a state and a reference; returns the controls, and the CPU seconds that solving took.
 Solver = Callable[[Array, Array], tuple[Array, float]]
+SOLVERS: dict[str, Solver] = {}  # Workers inherit them.
+LIMIT_S = 5.0  # A case that takes longer counts as not solved.
 
 
 def bicycle(x: Any, u: Any, p: dict[str, float]) -> Any:
@@ -55,7 +60,7 @@ class Problem:
         for share in (0.5, 0.5, 1):
             rates.append(model(x + share * config["dt"] * rates[-1], u, config["parameters"]))
         change = config["dt"] / 6 * (rates[0] + 2 * rates[1] + 2 * rates[2] + rates[3])
-        self.advance = ca.Function("advance", [x, u], [x + change])
+        self.advance = ca.Function("advance", [x, u], [x + change], {"cse": True})
         self._rollout = self.advance.mapaccum(self.horizon)
 
     def rollout(self, state: Array, controls: Array) -> Array:
@@ -97,12 +102,14 @@ def make_peer(name: str, problem: Problem) -> Solver:
         "record_time": True,
         "jit": True,
         "compiler": "shell",
-        "jit_options": {"flags": ["-O3", "-march=native"]},
+        # Higher levels take many minutes on this straight-line code.
+        "jit_options": {"flags": ["-O1", "-march=native"]},
     }
     if name == "fatrop":
         options |= {"structure_detection": "auto", "equality": [True] * (nx * (horizon + 1))}
     else:
         options[name]["sb"] = "yes"
+    print(f"(compiling for {name}, which can take a minute)", file=sys.stderr)
     solver = ca.nlpsol(name, name, nlp, options)
 
     def interleave(state_rows: Array, control_row: list[float]) -> Array:
@@ -118,7 +125,7 @@ def make_peer(name: str, problem: Problem) -> Solver:
         result = solver(x0=interleave(guess, config["u_ref"]), p=parameters, lbg=0, ubg=0, **bounds)
         found = result["x"].full().ravel()[:-nx].reshape(horizon, nx + nu)[:, nx:]
         # CasADi's own clock leaves out what its Python wrapper takes.
-        return np.clip(found, config["u_min"], config["u_max"]), solver.stats()["t_wall_total"]
+        return np.clip(found, config["u_min"], config["u_max"]), solver.stats()["t_proc_total"]
 
     return solve
 
@@ -128,27 +135,44 @@ def make_takt(config: takt.Config) -> Solver:
 
     def solve(state: Array, reference: Array) -> tuple[Array, float]:
         mpc.reset()
-        start = time.perf_counter()
+        start = time.process_time()
         mpc.step(state, reference)
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
         return mpc.controls, seconds
 
     return solve
 
 
+def solve_with_limit(name: str, case: dict[str, Any]) -> tuple[Array, float]:
+    signal.setitimer(signal.ITIMER_REAL, LIMIT_S)  # The signal ends this worker.
+    return SOLVERS[name](np.array(case["x0"]), np.array(case["reference"]))
+
+
+def score(name: str, problem: Problem, cases: list[dict[str, Any]]) -> tuple[Array, Array]:
+    """Returns each case's gap and seconds. In a worker, because Fatrop can loop for ever."""
+    results: list[tuple[float, float]] = []
+    while left := cases[len(results) :]:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as worker:
+            try:
+                solved = worker.map(solve_with_limit, [name] * len(left), left)
+                for case, (controls, seconds) in zip(left, solved, strict=True):
+                    results.append((problem.gap(case, controls), seconds))
+            except BrokenProcessPool:
+                results.append((np.inf, LIMIT_S))
+    gaps, times_s = np.array(results).T
+    return gaps, times_s
+
+
 def compare(problem: Problem, cases: list[dict[str, Any]]) -> None:
-    print("Compiling the peers' functions", file=sys.stderr)
-    solvers = {"takt": make_takt(problem.config)}
-    solvers |= {name: make_peer(name, problem) for name in ("fatrop", "ipopt")}
-    print("solver     p50 us     p99 us  within 0.1%  worst gap  p50 / takt's")
+    print("solver     p50 us     p99 us  within 0.1%  p50 / takt's")
     medians = {}
-    for name, solve in solvers.items():
-        results = [solve(np.array(case["x0"]), np.array(case["reference"])) for case in cases]
-        gaps = np.array([problem.gap(case, u) for case, (u, _) in zip(cases, results, strict=True)])
-        medians[name], p99 = np.percentile([1e6 * seconds for _, seconds in results], [50, 99])
+    for name in ("takt", "fatrop", "ipopt"):
+        SOLVERS[name] = make_takt(problem.config) if name == "takt" else make_peer(name, problem)
+        gaps, times_s = score(name, problem, cases)
+        medians[name], p99 = np.percentile(1e6 * times_s, [50, 99])
         print(
             f"{name:6} {medians[name]:10.1f} {p99:10.1f} {np.mean(gaps < 1e-3):12.1%}"
-            f" {gaps.max():10.3%} {medians[name] / medians['takt']:13.1f}",
+            f" {medians[name] / medians['takt']:13.1f}",
             flush=True,
         )
 
@@ -159,6 +183,7 @@ def main(config_path: str, cases_path: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)  # CasADi compiles in the current folder.
         compare(problem, cases)
+        SOLVERS.clear()  # They remove their files.
 
 
 if __name__ == "__main__":

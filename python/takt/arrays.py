@@ -32,7 +32,7 @@ def is_on_gpu(value: Any) -> bool:
 
 
 def to_host(value: Any) -> Array:
-    if type(value) is not np.ndarray and is_tensor(value):
+    if is_tensor(value):
         value = value.detach().cpu().double().numpy()
     return np.asarray(value, np.float64)
 

@@ -110,8 +110,14 @@ class MPCController:
             if not self._has_corridor:
                 raise ValueError("corridor: the configuration gives it no weight")
             corridor = host_array("corridor", corridor, self._corridor_shapes)
-        plain = type(state) is np.ndarray and type(ref_traj) is np.ndarray
-        if plain or not (is_on_gpu(state) or is_on_gpu(ref_traj)):
+        if (  # The usual call skips the helpers below, which would double its overhead.
+            type(state) is np.ndarray
+            and type(ref_traj) is np.ndarray
+            and state.shape in self._state_shapes
+            and ref_traj.shape in self._reference_shapes
+        ):
+            return self._native.step(state, ref_traj, guess, applied, corridor, elapsed)
+        if not (is_on_gpu(state) or is_on_gpu(ref_traj)):
             state = host_array("state", state, self._state_shapes)
             ref_traj = host_array("ref_traj", ref_traj, self._reference_shapes)
             return self._native.step(state, ref_traj, guess, applied, corridor, elapsed)

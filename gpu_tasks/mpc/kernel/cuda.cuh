@@ -60,7 +60,7 @@ class Runner {
         race_(launch.races[blockIdx.x]),
         first_(std::size_t{blockIdx.x} * launch.slots) {}
 
-  __device__ int start() const { return launch_.first_slot + blockIdx.y; }
+  __device__ int start() const { return blockIdx.y; }
   __device__ Plan& entrant(int start) const { return *launch_.entrants->next(s_, first_ + start); }
 
   __device__ void record(const Progress& progress) const {
@@ -129,7 +129,9 @@ __global__ void __launch_bounds__(threads, 1)
   float* const problem = inputs + Context::floats(s);
   const Runner runner(s, launch);
   const int start = runner.start();
-  if (launch.first_slot > 0 && runner.verdict(work.message) == Race::settled) {
+  // In a crowd, start 0 has mostly ended before the others get a multiprocessor.
+  if (threads == GpuKernels::narrow_threads && start > 0 &&
+      runner.verdict(work.message) == Race::settled) {
     runner.arrive(work.message);
     return;
   }

@@ -110,8 +110,7 @@ struct Launch {
   Context* context;
   const float* problems;
   Plan* plans;
-  int slots;       ///< Starts of each problem. One more than configured holds the guess.
-  int first_slot;  ///< The starts may come in several launches.
+  int slots;  ///< Starts of each problem. One more than configured holds the guess.
   Race* races;
   Plan* entrants;  ///< Each start, where it stopped.
   float* costs;    ///< Of each start, after 0 to `longest_race` iterations.
