@@ -117,7 +117,7 @@ void VirtualEcu::send(std::size_t actuator, const void* command) {
 void VirtualEcu::lose_executor() {
   lost_executors_ = report();
   executor_.reset();
-  guardian_.executor_ended(now_);
+  if (guardian_alive_) guardian_.executor_ended(now_);
 }
 
 executive::Dispatcher* VirtualEcu::dispatcher() {

@@ -12,9 +12,10 @@
 namespace takt::ipc {
 namespace {
 
-/// A message travels in packets of this size and ends with a shorter one. Each has one more byte
-/// in front, because an empty packet would read as the end of the connection.
+/// A message travels in packets of this size and ends with a shorter one. One more byte in
+/// front marks the first, so that a message which its sender gave up spoils no later one.
 constexpr std::size_t packet_bytes = 16384;
+constexpr std::byte first_packet{1};
 
 Descriptor packet_socket(int flags = 0) {
   return Descriptor(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0));
@@ -70,7 +71,7 @@ Result<Connection> Connection::to(std::string_view name) {
 }
 
 bool Connection::send_bytes(std::span<const std::byte> bytes) {
-  std::array<std::byte, 1 + packet_bytes> packet{};
+  std::array<std::byte, 1 + packet_bytes> packet{first_packet};
   for (std::size_t size = packet_bytes; size == packet_bytes; bytes = bytes.subspan(size)) {
     size = std::min(bytes.size(), packet_bytes);
     std::copy_n(bytes.begin(), size, packet.begin() + 1);
@@ -79,6 +80,7 @@ bool Connection::send_bytes(std::span<const std::byte> bytes) {
     if (::send(descriptor(), packet.data(), 1 + size, MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
       return false;
     }
+    packet[0] = std::byte{0};
   }
   return true;
 }
@@ -90,6 +92,7 @@ bool Connection::complete_message() {
     if (size < 0 && errno == ECONNRESET) continue;  // What the peer sent before is still there.
     if (size < 0 && errno == EAGAIN) return false;
     if (size <= 0) break;
+    if (packet[0] == first_packet) incoming_.clear();
     incoming_.insert(incoming_.end(), packet.begin() + 1, packet.begin() + size);
     if (size < std::ssize(packet)) return true;
   }

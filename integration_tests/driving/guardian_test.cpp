@@ -1,0 +1,67 @@
+#include "integration_tests/driving/drive.hpp"
+
+// The guardian with the reference ECU, when its processes fail.
+namespace takt::testing {
+namespace {
+
+using namespace std::chrono_literals;
+using ProcessFault = plant::Incident::Kind;
+
+plant::Scenario cruising_with(plant::Incident fault, Duration duration) {
+  plant::Scenario scenario = on_own_circuit(duration);
+  start_at(scenario, 0);
+  scenario.lidar_points = 1024;
+  scenario.faults = {std::move(fault)};
+  scenario.expect.max_command_gap = 8ms;
+  scenario.expect.max_lateral_error_m = 0.5;
+  return scenario;
+}
+
+TEST(GuardedDrive, TheCarStopsAndStaysStoppedWhateverEndsTheExecutor) {
+  const std::pair<plant::Incident, std::uint64_t> cases[] = {
+      {{.kind = ProcessFault::executor_killed, .at = 301ms}, 1},
+      {{.kind = ProcessFault::roudi_killed, .at = 300ms}, 1},
+      {{.kind = ProcessFault::executor_stopped, .at = 300ms, .length = 1s}, 1},
+      {{.kind = ProcessFault::crash, .task = "Learner", .at = 300ms, .length = 100ms}, 1},
+      {{.kind = ProcessFault::crash, .task = "Control", .at = 300ms}, 4}};
+  for (const auto& [fault, executors_lost] : cases) {
+    plant::Scenario scenario = cruising_with(fault, 7s);
+    scenario.expect.final_mode = swc::Mode::safe_stop;
+    scenario.expect.max_final_speed_mps = 0;
+    const guardian::Status status = drive(scenario).ecu.guardian;
+    EXPECT_EQ(status.state, guardian::State::latched);
+    EXPECT_EQ(status.executors_lost, executors_lost);
+  }
+}
+
+TEST(GuardedDrive, AShortStallIsBridgedAndJitterIsNotEvenThat) {
+  for (const auto& [stall, takeovers] : {std::pair(4ms, 0), {60ms, 1}, {250ms, 1}}) {
+    plant::Scenario scenario =
+        cruising_with({.kind = ProcessFault::executor_stopped, .at = 300ms, .length = stall}, 2s);
+    scenario.expect.final_mode = swc::Mode::normal;
+    const guardian::Status status = drive(scenario).ecu.guardian;
+    EXPECT_EQ(status.takeovers, takeovers);
+    EXPECT_EQ(status.latches, 0);
+  }
+}
+
+TEST(GuardedDrive, AResetLetsTheRestartedExecutorDriveAndTheReportCoversBoth) {
+  plant::Scenario scenario = cruising_with({.kind = ProcessFault::executor_killed, .at = 1s}, 3s);
+  scenario.events = {{.kind = ProcessFault::reset, .at = 2s}};
+  scenario.expect.final_mode = swc::Mode::normal;
+  const rig::Drive result = drive(scenario);
+  EXPECT_NEAR(result.outcome.mode_time_s[static_cast<int>(swc::Mode::safe_stop)], 1, 0.02);
+  EXPECT_NEAR(task_of(result, "Control").releases, 250, 3);
+  EXPECT_EQ(drive(scenario).output_hash, result.output_hash);
+}
+
+TEST(GuardedDrive, WithoutTheGuardianTheActuatorsTimeOut) {
+  plant::Scenario scenario = cruising_with({.kind = ProcessFault::guardian_killed, .at = 300ms}, 2s);
+  scenario.expect = {.max_final_speed_mps = 15};
+  const rig::Drive result = drive(scenario);
+  EXPECT_NEAR(result.outcome.longest_command_gap_s, 1.7, 0.01);
+  EXPECT_NEAR(task_of(result, "Control").releases, 30, 3);
+}
+
+}  // namespace
+}  // namespace takt::testing
