@@ -217,14 +217,29 @@ std::string GuardedEcu::reset() {
     return "no executor is running yet; reset again once one does";
   }
   executor_->order(ExecutorProcess::Order::reset);
-  log::info("the stop is reset");
+  log::info("the owner asks for a reset");
   if (current_.supervision < supervision::Status::expired) return {};
   return "a supervised entity has expired, which only a new start of the ECU ends";
 }
 
+bool GuardedEcu::await_hand_back() {
+  const Instant limit = guardian::host_time() + 500ms;
+  while (guardian_->status().state > guardian::State::following) {
+    if (guardian::host_time() > limit) return false;
+    ipc::await_input({}, 1ms);
+    guardian_->update();
+  }
+  return true;
+}
+
 EcuStatus GuardedEcu::answer(Request request) {
   std::string refusal;
-  if (request == Request::reset) refusal = reset();
+  if (request == Request::reset) {
+    refusal = reset();
+    if (refusal.empty() && !await_hand_back()) {
+      refusal = "no fresh command has come yet, so the guardian still holds the stop";
+    }
+  }
   if (request == Request::clear_faults) {
     if (const auto cleared = faults_->clear(); !cleared) {
       refusal = cleared.error().all().front().message;

@@ -55,6 +55,8 @@ class GuardedEcu {
   EcuStatus answer(Request request);
   /// Says what a reset cannot end.
   std::string reset();
+  /// False if the guardian goes on commanding by itself.
+  bool await_hand_back();
   [[nodiscard]] std::vector<ActuatorStatus> actuators() const;
   void record(std::string_view source, std::string_view kind, std::uint64_t count = 1);
 
