@@ -36,6 +36,10 @@ function(takt_mpc_models target)
   # Optimised in every build type: only then is nothing left out of line that the linker could
   # share between the AVX2 and the baseline code.
   set(flags -O2 -fno-math-errno -fno-signed-zeros -fno-trapping-math -ffp-contract=fast)
+  if(TAKT_SANITIZE)
+    # Instrumenting the unrolled kernels is too slow for CI; compute-sanitizer checks the templates.
+    list(APPEND flags -fno-sanitize=all)
+  endif()
   takt_mpc_add_kernels(${target} baseline.cpp "${baseline}" "${flags}")
   if(with_avx2)
     takt_mpc_add_kernels(${target} avx2.cpp "${avx2}" "${flags};-mavx2;-mfma")
