@@ -76,21 +76,26 @@ std::vector<Node> own_modules(const Corpus& corpus, const std::string& ecu) {
 
 void read_lanes(const Settings& settings, std::vector<model::Lane>& lanes) {
   for (const Node& group : settings.all("lane")) {
-    const Settings lane = Settings::nested(group, {"priority"});
+    const Settings lane = Settings::nested(group, {"priority", "sms", "spin"});
+    const Duration spin = lane["spin"].duration().value_or(Duration::zero());
+    const int sms = lane["sms"].integer(0, model::max_sms).value_or(0);
     const auto priority = lane["priority"].integer(-max_count, max_count);
     if (!lane["name"] || !lane["priority"]) group.error("a lane needs a name and a priority");
     const model::Lane* same = find_named(lanes, lane["name"].text());
-    if (same != nullptr && same->priority == priority) continue;
-    lanes.push_back({std::string(lane["name"].text()), priority.value_or(0), group.where()});
+    if (same != nullptr && same->priority == priority && same->sms == sms && same->spin == spin)
+      continue;
+    lanes.push_back(
+        {std::string(lane["name"].text()), priority.value_or(0), group.where(), sms, spin});
   }
 }
 
 void read_system_settings(Reading& reading, const Node& system) {
-  const Settings settings(system, {"format", "overhead", "spin", "lane", "guardian"});
+  const Settings settings(system, {"format", "overhead", "spin", "lane", "guardian", "gpu"});
   if (reading.table.where.file.empty()) reading.table.where = system.where();
   reading.table.overhead = settings["overhead"].duration().value_or(reading.table.overhead);
   reading.table.spin = settings["spin"].duration().value_or(reading.table.spin);
   read_lanes(settings, reading.table.lanes);
+  read_gpu_settings(settings, reading.table.gpu);
   read_guardian(settings, reading.table.guardian);
   if (!settings["format"].integer(1, 1)) return;
   // In a file that takt wrote, the records that no port uses belong to the table too.

@@ -89,6 +89,37 @@ void read_guardian(const Settings& settings, model::Guardian& guardian) {
   }
 }
 
+void read_gpu_settings(const Settings& settings, model::GpuSettings& gpu) {
+  for (const Node& group : groups_named(settings, "gpu")) {
+    const auto keys = Settings::nested(
+        group, {"without_reservation", "sms", "device_pool_mib", "pinned_pool_mib"});
+    gpu = {std::nullopt, keys["sms"].integer(1, model::max_sms),
+           keys["device_pool_mib"].integer(1, model::max_pool_mib),
+           keys["pinned_pool_mib"].integer(1, model::max_pool_mib), group.where()};
+    const Node policy = keys["without_reservation"];
+    if (!policy) continue;
+    const auto& names = model::without_reservation_names;
+    const auto index = std::ranges::find(names, policy.text()) - names.begin();
+    if (index < std::ssize(names)) {
+      gpu.without_reservation = static_cast<model::WithoutReservation>(index);
+    } else {
+      policy.error("expected refuse or priorities");
+    }
+  }
+}
+
+void write_gpu_settings(const Element& system, const model::GpuSettings& gpu) {
+  if (!gpu.without_reservation && !gpu.sms && !gpu.device_pool_mib && !gpu.pinned_pool_mib) return;
+  const Element group = add_group(system, "gpu");
+  if (const auto policy = gpu.without_reservation) {
+    group.entry("without_reservation",
+                std::string(model::without_reservation_names[static_cast<std::size_t>(*policy)]));
+  }
+  if (gpu.sms) group.entry("sms", std::to_string(*gpu.sms));
+  if (gpu.device_pool_mib) group.entry("device_pool_mib", std::to_string(*gpu.device_pool_mib));
+  if (gpu.pinned_pool_mib) group.entry("pinned_pool_mib", std::to_string(*gpu.pinned_pool_mib));
+}
+
 void write_guardian(const Element& system, const model::Guardian& guardian) {
   if (!guardian.timeout && !guardian.grace && !guardian.restarts && guardian.watchdog.empty())
     return;

@@ -17,6 +17,9 @@ void write_policy(const Element& element, const model::Task& task);
 
 /// The group `guardian`.
 void read_guardian(const Settings& settings, model::Guardian& guardian);
+void read_gpu_settings(const Settings& settings, model::GpuSettings& gpu);
+void write_gpu_settings(const Element& system, const model::GpuSettings& gpu);
+
 void write_guardian(const Element& system, const model::Guardian& guardian);
 
 }  // namespace takt::arxml

@@ -260,7 +260,10 @@ class Writer {
     for (const model::Lane& lane : table_.lanes) {
       const Element group = system.settings().add("SDG").attribute("GID", "lane");
       group.entry("name", lane.name).entry("priority", std::to_string(lane.priority));
+      if (lane.sms > 0) group.entry("sms", std::to_string(lane.sms));
+      if (lane.spin > Duration::zero()) group.entry("spin", format_duration(lane.spin));
     }
+    write_gpu_settings(system, table_.gpu);
     write_guardian(system, table_.guardian);
     system.add("FIBEX-ELEMENTS")
         .add("FIBEX-ELEMENT-REF-CONDITIONAL")

@@ -38,6 +38,9 @@ Json links_as_json(const std::vector<e2e::LinkReport>& links) {
 
 std::string lane_label(const runtime::TaskReport& task) {
   if (task.lane.empty()) return "-";
+  if (task.reserved_sms > 0) {
+    return fmt::format("{} ({}, {} SMs)", task.lane, *task.cuda_priority, task.reserved_sms);
+  }
   return task.cuda_priority ? fmt::format("{} ({})", task.lane, *task.cuda_priority)
                             : task.lane + " (CPU)";
 }
@@ -45,6 +48,27 @@ std::string lane_label(const runtime::TaskReport& task) {
 const char* policy_of(const runtime::Report& report) {
   if (!report.privileges) return "virtual";
   return report.privileges->fifo ? "SCHED_FIFO" : "SCHED_OTHER";
+}
+
+void print_gpu(const runtime::GpuReport& gpu) {
+  const auto use = [](const gpu::Gpu::PoolUse& pool) {
+    return fmt::format("{:.1f} of {} MiB", static_cast<double>(pool.high_water_bytes) / (1 << 20),
+                       pool.capacity_bytes >> 20);
+  };
+  fmt::print("GPU:             {} SMs shared; device pool {}, pinned pool {}\n", gpu.shared_sms,
+             use(gpu.device_pool), use(gpu.pinned_pool));
+  if (!gpu.shortfall.empty()) fmt::print("                 priorities alone: {}\n", gpu.shortfall);
+}
+
+Json gpu_as_json(const runtime::GpuReport& gpu) {
+  const auto use = [](const gpu::Gpu::PoolUse& pool) -> Json {
+    return {{"capacity_bytes", pool.capacity_bytes}, {"high_water_bytes", pool.high_water_bytes}};
+  };
+  return {{"shared_sms", gpu.shared_sms},
+          {"shortfall", gpu.shortfall.empty() ? Json() : Json(gpu.shortfall)},
+          {"lost", gpu.lost},
+          {"device_pool", use(gpu.device_pool)},
+          {"pinned_pool", use(gpu.pinned_pool)}};
 }
 
 Json percentiles_as_json(const runtime::Percentiles& times) {
@@ -107,6 +131,7 @@ void print_safety(const runtime::Report& report) {
 
 void print_platform(const runtime::Report& report) {
   fmt::print("Device:          {} ({})\n", report.on_gpu ? "cuda" : "cpu", report.device_note);
+  if (report.on_gpu) print_gpu(report.gpu);
   if (!report.privileges) {
     fmt::print("Scheduling:      virtual time, in which each job takes its budget\n");
     return;
@@ -122,6 +147,7 @@ Json report_as_json(const runtime::Report& report) {
     tasks.push_back({{"name", task.name},
                      {"lane", task.lane.empty() ? Json() : Json(task.lane)},
                      {"cuda_priority", task.cuda_priority ? Json(*task.cuda_priority) : Json()},
+                     {"reserved_sms", task.reserved_sms},
                      {"period_ns", task.period.count()},
                      {"deadline_ns", task.deadline.count()},
                      {"releases", task.releases},
@@ -144,6 +170,7 @@ Json report_as_json(const runtime::Report& report) {
   const auto granted = report.privileges.value_or(executive::RealTime::Privileges{});
   return {{"device", report.on_gpu ? "cuda" : "cpu"},
           {"device_note", report.device_note},
+          {"gpu", report.on_gpu ? gpu_as_json(report.gpu) : Json()},
           {"scheduling", policy_of(report)},
           {"pinned", granted.pinned},
           {"memory_locked", granted.memory_locked},

@@ -11,4 +11,5 @@ takt_library(live
           guardian_process.cpp live_ecu.cpp
   PUBLIC takt::client takt::dds takt::fault_memory takt::ipc takt::runtime PRIVATE takt::iceoryx)
 add_dependencies(takt_live takt-guardian)
-takt_test(assembly LOGIC SOURCES ecu_test.cpp example_test.cpp LIBRARIES takt::loader takt::runtime)
+takt_test(assembly LOGIC SOURCES device_port_test.cpp ecu_test.cpp example_test.cpp
+          LIBRARIES takt::loader takt::runtime $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)

@@ -16,19 +16,24 @@ inline void members(ipc::Archive& archive, LinkReport& link) {
 namespace takt::runtime {
 
 inline void members(ipc::Archive& archive, TaskReport& task) {
-  archive(task.name, task.lane, task.cuda_priority, task.period, task.deadline, task.releases,
-          task.misses, task.overruns, task.late_wakeups, task.skipped, task.fallbacks,
-          task.demotions, task.waiting_time, task.response_time, task.cpu_time, task.gpu_time);
+  archive(task.name, task.lane, task.cuda_priority, task.reserved_sms, task.period, task.deadline,
+          task.releases, task.misses, task.overruns, task.late_wakeups, task.skipped,
+          task.fallbacks, task.demotions, task.waiting_time, task.response_time, task.cpu_time,
+          task.gpu_time);
 }
 
 inline void members(ipc::Archive& archive, OutputReport& output) {
   archive(output.name, output.data_age);
 }
 
+inline void members(ipc::Archive& archive, GpuReport& gpu) {
+  archive(gpu.shared_sms, gpu.shortfall, gpu.device_pool, gpu.pinned_pool, gpu.lost);
+}
+
 inline void members(ipc::Archive& archive, Report& report) {
-  archive(report.tasks, report.outputs, report.on_gpu, report.device_note, report.privileges,
-          report.host_stalls, report.stuck_tasks, report.health, report.supervision, report.links,
-          report.guardian);
+  archive(report.tasks, report.outputs, report.on_gpu, report.device_note, report.gpu,
+          report.privileges, report.host_stalls, report.stuck_tasks, report.health,
+          report.supervision, report.links, report.guardian);
 }
 
 }  // namespace takt::runtime

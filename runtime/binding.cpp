@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 #include <takt/safety.hpp>
 
@@ -11,6 +12,22 @@
 
 namespace takt::runtime {
 namespace {
+
+/// Why a runnable cannot have its device ports, or nothing.
+const char* device_port_mistake(const ComponentType& code,
+                                const ComponentType::Runnable& runnable) {
+  const auto on_device = [&](std::size_t port) { return code.ports[port].on_device; };
+  const bool writes = std::ranges::any_of(runnable.writes, on_device);
+  if (!runnable.gpu && (writes || std::ranges::any_of(runnable.reads, on_device))) {
+    return " has a port on the device, so it needs gpu()";
+  }
+  if (!writes) return nullptr;
+  if (runnable.fallback) return " writes a port on the device, which no fallback can do";
+  if (runnable.returns && on_device(runnable.writes.front())) {
+    return " returns a sample that is on the device; take it as a T& argument";
+  }
+  return nullptr;
+}
 
 /// Mistakes in a `describe()` that its types cannot catch.
 void check_description(const ComponentType& code, const Location& where, Diagnostics& out) {
@@ -28,6 +45,7 @@ void check_description(const ComponentType& code, const Location& where, Diagnos
   for (const ComponentType::Runnable& runnable : code.runnables) {
     if (runnable.reads.size() != runnable.required.size()) refuse(runnable.name + " lacks reads()");
     if (runnable.writes.size() != runnable.results) refuse(runnable.name + " lacks writes()");
+    if (const char* mistake = device_port_mistake(code, runnable)) refuse(runnable.name + mistake);
     for (const std::size_t port : runnable.writes) {
       if (!written.insert(port).second) refuse(code.ports[port].name + " has two writers");
     }

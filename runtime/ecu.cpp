@@ -10,6 +10,31 @@
 #include "scheduler/model/validate.hpp"
 
 namespace takt::runtime {
+namespace {
+
+const Location& gpu_settings_place(const model::Table& table) {
+  return table.gpu.where.file.empty() ? table.where : table.gpu.where;
+}
+
+gpu::Needs needs_of(const model::Table& table) {
+  const model::GpuSettings& settings = table.gpu;
+  gpu::Needs needs{
+      .sms = settings.sms,
+      .may_share = settings.without_reservation == model::WithoutReservation::priorities,
+      .where = gpu_settings_place(table)};
+  needs.device_pool_mib = settings.device_pool_mib.value_or(needs.device_pool_mib);
+  needs.pinned_pool_mib = settings.pinned_pool_mib.value_or(needs.pinned_pool_mib);
+  for (const model::Lane& lane : table.lanes) {
+    needs.lanes.push_back({lane.name, lane.priority, lane.sms, lane.where});
+  }
+  return needs;
+}
+
+std::size_t lane_index(const model::Table& table, const model::Task& task) {
+  return find_named(table.lanes, task.gpu->lane) - table.lanes.data();
+}
+
+}  // namespace
 
 Result<std::unique_ptr<Ecu>> Ecu::assemble(model::Table table, Registry registry,
                                            const Options& options) {
@@ -95,38 +120,67 @@ Result<> Ecu::choose_device(Device device) {
 }
 
 Result<> Ecu::open_lanes() {
+  auto& tasks = wiring_.schedule.tasks;
+  const auto tracer = gpu::open_tracer();
+  for (executive::TaskSpec& task : tasks) task.tracer = tracer;
   if (!gpu_) return {};
-  std::vector<std::int64_t> wanted;
-  for (const model::Lane& lane : table_.lanes) wanted.push_back(lane.priority);
-  const auto priorities = gpu::cuda_priorities(wanted, gpu_->priority_range());
-  if (!priorities) return fail(table_.lanes.back().where, priorities.error().all().front().message);
-  cuda_priorities_ = *priorities;
 
-  for (std::size_t lane = 0; lane < table_.lanes.size(); ++lane) {
-    const auto stream = gpu_->create_stream(cuda_priorities_[lane]);
-    if (!stream) return fail(stream.error());
-    for (std::size_t task = 0; task < table_.tasks.size(); ++task) {
-      const auto& work = table_.tasks[task].gpu;
-      if (!work || work->lane != table_.lanes[lane].name) continue;
-      wiring_.schedule.tasks[task].lane = &gpu_->create_lane(*stream);
+  const auto layout = gpu_->open_lanes(needs_of(table_));
+  if (!layout) return fail(layout.error());
+  layout_ = *layout;
+  if (!layout_.shortfall.empty()) {
+    log::warning("going on with lane priorities alone: " + layout_.shortfall);
+  }
+  for (std::size_t i = 0; i < table_.tasks.size(); ++i) {
+    if (!table_.tasks[i].gpu) continue;
+    const std::size_t index = lane_index(table_, table_.tasks[i]);
+    const auto lane = gpu_->create_lane(index, table_.lanes[index].spin);
+    if (!lane) return fail(lane.error());
+    tasks[i].lane = *lane;
+  }
+  return gpu_->share(memory_->region().data(), memory_->region().size()).and_then([&] {
+    return allocate_device_ports();
+  });
+}
+
+Result<> Ecu::allocate_device_ports() {
+  const std::vector<executive::BufferCount> counts = count_buffers(wiring_.schedule);
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    executive::ChannelSpec& channel = wiring_.schedule.channels[i];
+    while (channel.on_device && channel.device_buffers.size() < counts[i].total()) {
+      const auto buffer = gpu_->allocate(Lane::Memory::device, channel.type->size);
+      if (!buffer) {
+        return fail(gpu_settings_place(table_),
+                    fmt::format("{} needs {} buffers: {}", channel.name, counts[i].total(),
+                                buffer.error().all().front().message));
+      }
+      channel.device_buffers.push_back(*buffer);
     }
   }
-  return gpu_->share(memory_->region().data(), memory_->region().size());
+  return {};
+}
+
+Result<> Ecu::initialise(const ComponentType& code, void* instance) {
+  for (std::size_t i = 0; i < table_.tasks.size(); ++i) {
+    const executive::TaskSpec& task = wiring_.schedule.tasks[i];
+    const auto needs_lane = [&](const executive::RunnableSpec& runnable) {
+      return runnable.instance == instance && runnable.code->gpu;
+    };
+    if (task.lane == nullptr || std::ranges::none_of(task.runnables, needs_lane)) continue;
+    Result<> ready = gpu_->confine(lane_index(table_, table_.tasks[i]),
+                                   [&] { return code.init(instance, {.lane = task.lane}); });
+    if (ready && task.lane->take_use().failed) return fail("its work on the GPU failed");
+    return ready;
+  }
+  return code.init(instance, {});
 }
 
 Result<> Ecu::initialise_components() {
-  std::map<const void*, Lane*> lanes;
-  for (const executive::TaskSpec& task : wiring_.schedule.tasks) {
-    for (const executive::RunnableSpec& runnable : task.runnables) {
-      if (runnable.code != nullptr && runnable.code->gpu) lanes[runnable.instance] = task.lane;
-    }
-  }
   Diagnostics diagnostics;
   for (const model::Component& component : table_.components) {
     const ComponentType* code = find_named(registry_, component.type);
     if (code == nullptr || code->init == nullptr) continue;
-    void* instance = instances_.at(component.name).get();
-    Result<> ready = code->init(instance, {.lane = lanes[instance]});
+    Result<> ready = initialise(*code, instances_.at(component.name).get());
     if (ready && twins_.contains(component.name))
       ready = code->init(twins_[component.name].get(), {});
     if (ready) continue;

@@ -39,8 +39,11 @@ class Ecu {
   [[nodiscard]] bool on_gpu() const { return gpu_ != nullptr; }
   /// The GPU's name, or why the CPU is used.
   [[nodiscard]] const std::string& device_note() const { return device_note_; }
-  /// Of each lane in the table's order. Empty on the CPU.
-  [[nodiscard]] const std::vector<int>& cuda_priorities() const { return cuda_priorities_; }
+  /// What the lanes got, in the table's order. Empty on the CPU.
+  [[nodiscard]] const gpu::Layout& layout() const { return layout_; }
+  [[nodiscard]] gpu::Gpu::PoolUse pool_use(Lane::Memory memory) const {
+    return gpu_ ? gpu_->pool_use(memory) : gpu::Gpu::PoolUse{};
+  }
 
  private:
   Ecu() = default;
@@ -49,13 +52,15 @@ class Ecu {
   Diagnostics create_instance(const model::Component& component, Instances& into) const;
   Result<> choose_device(Device device);
   Result<> open_lanes();
+  Result<> allocate_device_ports();
+  Result<> initialise(const ComponentType& code, void* instance);
   Result<> initialise_components();
 
   // Each member may point into those above it.
   model::Table table_;
   Registry registry_;
   std::string device_note_;
-  std::vector<int> cuda_priorities_;
+  gpu::Layout layout_;
   std::unique_ptr<executive::PortMemory> memory_;
   std::unique_ptr<gpu::Gpu> gpu_;
   Instances instances_;

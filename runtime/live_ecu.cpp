@@ -29,8 +29,8 @@ std::vector<iceoryx::SharedMemory::Topic> topics_of(const executive::Schedule& s
   const std::vector<executive::BufferCount> counts = count_buffers(schedule);
   std::vector<iceoryx::SharedMemory::Topic> topics;
   for (const executive::ChannelSpec& channel : schedule.channels) {
-    topics.push_back(
-        {channel.name, channel.type->size, channel.type->alignment, counts[topics.size()].total()});
+    topics.push_back({channel.name, channel.host_bytes(), channel.type->alignment,
+                      counts[topics.size()].total()});
   }
   return topics;
 }

@@ -61,6 +61,8 @@ Report report_on(const Ecu& ecu) {
                 .host_stalls = ecu.dispatcher().host_stalls(),
                 .health = ecu.dispatcher().supervisor().health().level,
                 .supervision = ecu.dispatcher().supervisor().status()};
+  report.gpu = {ecu.layout().shared_sms, ecu.layout().shortfall, ecu.pool_use(Lane::Memory::device),
+                ecu.pool_use(Lane::Memory::pinned), ecu.dispatcher().supervisor().gpu_lost()};
   const model::Table& table = ecu.table();
   for (std::size_t i = 0; i < table.tasks.size(); ++i) {
     const model::Task& task = table.tasks[i];
@@ -85,7 +87,8 @@ Report report_on(const Ecu& ecu) {
                             .gpu_time = percentiles_of(counted.gpu_time)});
     if (task.gpu && ecu.on_gpu()) {
       const auto lane = find_named(table.lanes, task.gpu->lane) - table.lanes.data();
-      report.tasks.back().cuda_priority = ecu.cuda_priorities()[lane];
+      report.tasks.back().cuda_priority = ecu.layout().lanes[lane].cuda_priority;
+      report.tasks.back().reserved_sms = ecu.layout().lanes[lane].reserved_sms;
     }
   }
   for (const OutsideChannel& port : ecu.outside()) {

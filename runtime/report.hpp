@@ -23,6 +23,7 @@ struct TaskReport {
   std::string name;
   std::string lane;                  ///< As in the table. Empty: none.
   std::optional<int> cuda_priority;  ///< Nothing: the task ran on the CPU alone.
+  int reserved_sms = 0;
   Duration period{};
   Duration deadline{};
   std::uint64_t releases = 0;
@@ -44,12 +45,21 @@ struct OutputReport {
   Percentiles data_age;  ///< From the arrival of the sensor data until the sample left.
 };
 
+struct GpuReport {
+  int shared_sms = 0;     ///< For the lanes that have none reserved.
+  std::string shortfall;  ///< Why SMs were not reserved as asked.
+  gpu::Gpu::PoolUse device_pool;
+  gpu::Gpu::PoolUse pinned_pool;
+  bool lost = false;
+};
+
 /// What a run did, and what it really got.
 struct Report {
   std::vector<TaskReport> tasks;
   std::vector<OutputReport> outputs;
   bool on_gpu = false;
   std::string device_note;
+  GpuReport gpu;
   std::optional<executive::RealTime::Privileges> privileges;  ///< Nothing: virtual time.
   std::uint64_t host_stalls = 0;
   std::vector<std::string> stuck_tasks;  ///< Their jobs were still running at the end.

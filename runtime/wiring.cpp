@@ -19,6 +19,7 @@ class Wirer {
   }
 
   Result<Wiring> wire_all(const Instances& instances, const Instances& twins, bool on_gpu) {
+    on_gpu_ = on_gpu;
     wiring_.schedule.cores = table_.cores;
     wiring_.schedule.overhead = table_.overhead;
     wiring_.schedule.spin = table_.spin;
@@ -26,6 +27,7 @@ class Wirer {
     for (const model::Task& task : table_.tasks) {
       add_task(task, instances, on_gpu).needs_gpu = task.gpu.has_value();
     }
+    wiring_twins_ = true;
     for (std::size_t i = 0; i < table_.tasks.size() && !diagnostics_.has_errors(); ++i) {
       if (has_twin(table_, registry_, table_.tasks[i]))
         add_task(table_.tasks[i], twins, false).twin_of = i;
@@ -83,7 +85,7 @@ class Wirer {
       const model::Port& port = *find_named(component.ports, coded.name);
       const auto& on_data = runnable->on_data;
       spec.inputs.push_back(
-          {.channel = channel_of(component, port, *coded.type),
+          {.channel = channel_of(component, port, coded),
            .max_age = port.max_age ? port.max_age : coded.max_age,
            .depth = coded.depth,
            .triggers = std::count(on_data.begin(), on_data.end(), port.name) > 0});
@@ -91,7 +93,7 @@ class Wirer {
     for (const std::size_t index : spec.code->writes) {
       const ComponentType::Port& coded = spec.component->ports[index];
       spec.outputs.push_back(
-          channel_of(component, *find_named(component.ports, coded.name), *coded.type));
+          channel_of(component, *find_named(component.ports, coded.name), coded));
     }
     return spec;
   }
@@ -103,14 +105,23 @@ class Wirer {
   }
 
   std::size_t channel_of(const model::Component& component, const model::Port& port,
-                         const PortType& type) {
+                         const ComponentType::Port& coded) {
+    const PortType& type = *coded.type;
     auto& channels = wiring_.schedule.channels;
     const std::string own_name = component.name + "." + port.name;
     const bool health = port.direction == model::Direction::input && is_health(type) &&
                         !sources_.contains(own_name);
-    const std::string name = health ? "the ECU's health" : channel_name(own_name);
+    std::string name = health ? "the ECU's health" : channel_name(own_name);
+    // Device memory is lost with the GPU, so twins pass such samples through a channel of their
+    // own.
+    if (coded.on_device && wiring_twins_) name += " (twin)";
     const auto [entry, fresh] = channel_indices_.emplace(name, channels.size());
-    if (fresh) channels.push_back({.name = name, .type = &type});
+    if (fresh) {
+      channels.push_back({.name = name,
+                          .type = &type,
+                          .opaque = coded.on_device,
+                          .on_device = coded.on_device && on_gpu_ && !wiring_twins_});
+    }
     if (health) wiring_.schedule.health_channel = entry->second;
     executive::ChannelSpec& channel = channels[entry->second];
     if (channel.type->size != type.size || layout_hash(*channel.type) != layout_hash(type)) {
@@ -118,13 +129,21 @@ class Wirer {
                          fmt::format("{}.{} is a {}, but {} carries a different {}", component.name,
                                      port.name, type.name, name, channel.type->name));
     }
+    if (channel.opaque != coded.on_device) {
+      diagnostics_.error(
+          port.where,
+          fmt::format("either all ports connected to {} are on_device(), or none; {} differs", name,
+                      own_name));
+    }
     if (!port.init.empty()) set_initial(channel, port);
     return entry->second;
   }
 
   void set_initial(executive::ChannelSpec& channel, const model::Port& port) {
     auto sample = sample_from_numbers(*channel.type, port.init);
-    if (!sample) {
+    if (channel.opaque) {
+      diagnostics_.error(port.where, "a port on the device takes no init value");
+    } else if (!sample) {
       diagnostics_.error(port.where, fmt::format("the init value does not fit {}: give one number, "
                                                  "in range, for each field",
                                                  channel.type->name));
@@ -139,6 +158,13 @@ class Wirer {
     const auto index = channel_indices_.find(channel_name(port.name));
     if (index == channel_indices_.end()) return;  // No code is behind it.
     executive::ChannelSpec& channel = wiring_.schedule.channels[index->second];
+    if (channel.opaque) {
+      diagnostics_.error(
+          port.where,
+          fmt::format(
+              "{} is connected to a port on the device; put a runnable between them that copies",
+              port.name));
+    }
     (port.direction == model::Direction::input ? channel.from_outside : channel.to_outside) = true;
     channel.actuator = channel.actuator || port.actuator;
     wiring_.outside.push_back({port.name, port.topic.empty() ? port.name : port.topic,
@@ -150,6 +176,8 @@ class Wirer {
 
   std::map<std::string, const model::Reference*> sources_;
   std::map<std::string, std::size_t> channel_indices_;
+  bool on_gpu_ = false;
+  bool wiring_twins_ = false;
   Wiring wiring_;
   Diagnostics diagnostics_;
 };

@@ -1,10 +1,12 @@
 ecu: Reference
 cores: 2
 
+# `sms` is rounded up to what the GPU can reserve: 4 on an Orin, 8 on an H100.
 lanes:
-  - {name: High, priority: 3}
-  - {name: Middle, priority: 2}
+  - {name: High, priority: 3, sms: 2}
+  - {name: Middle, priority: 2, sms: 2}
   - {name: Low, priority: 1}
+gpu: {without_reservation: priorities}
 
 components:
   - {name: Emergency}

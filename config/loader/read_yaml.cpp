@@ -332,6 +332,23 @@ void read_guardian(const Value& value, Guardian& guardian) {
   set(guardian.watchdog, value["watchdog"].text());
 }
 
+void read_lane(const Value& entry, Lane& lane) {
+  set(lane.priority, priority(entry["priority"]));
+  set(lane.spin, entry["spin"].duration());
+  set(lane.sms, entry["sms"].integer(0, max_sms));
+}
+
+void read_gpu_settings(const Value& value, GpuSettings& gpu) {
+  if (value.keys({"without_reservation", "sms", "device_pool_mib", "pinned_pool_mib"}).present())
+    gpu.where = value.where();
+  const auto& names = without_reservation_names;
+  if (const auto index = value["without_reservation"].choice({names.begin(), names.end()}))
+    gpu.without_reservation = static_cast<WithoutReservation>(*index);
+  set(gpu.sms, value["sms"].integer(1, max_sms));
+  set(gpu.device_pool_mib, value["device_pool_mib"].integer(1, max_pool_mib));
+  set(gpu.pinned_pool_mib, value["pinned_pool_mib"].integer(1, max_pool_mib));
+}
+
 void read_supervision(const Value& entry, Supervision& entity) {
   set(entity.task, entry["task"].text());
   set(entity.cycle, positive_duration(entry["cycle"]));
@@ -362,17 +379,18 @@ void read_yaml(const yaml::Document& document, Table& table, Diagnostics& diagno
   if (document.root.kind == Kind::null) {
     return diagnostics.error({document.file, 1}, "the file is empty");
   }
-  const Value root = Value(document, diagnostics)
-                         .keys({"ecu", "cores", "overhead", "spin", "default_budget", "lanes",
-                                "types", "components", "inputs", "outputs", "connections", "tasks",
-                                "chains", "supervision", "supervision_tolerance", "guardian"});
+  const Value root =
+      Value(document, diagnostics)
+          .keys({"ecu", "cores", "overhead", "spin", "default_budget", "lanes", "types",
+                 "components", "inputs", "outputs", "connections", "tasks", "chains", "supervision",
+                 "supervision_tolerance", "guardian", "gpu"});
   if (table.where.file.empty()) table.where = root.where();
   set(table.ecu, root["ecu"].text());
   set(table.cores, root["cores"].integer(1, max_cores));
   set(table.overhead, root["overhead"].duration());
   set(table.spin, root["spin"].duration());
-  lay_over(table.lanes, root["lanes"], {"name", "priority"}, "priority",
-           [](const Value& entry, Lane& lane) { set(lane.priority, priority(entry["priority"])); });
+  lay_over(table.lanes, root["lanes"], {"name", "priority", "sms", "spin"}, "priority", read_lane);
+  read_gpu_settings(root["gpu"], table.gpu);
   lay_over(table.types, root["types"], {"name", "fields"}, "fields", read_type);
   // In an overlay, a mistyped name must not quietly become a new component.
   lay_over(table.components, root["components"],

@@ -208,6 +208,16 @@ Text write_supervision(const Supervision& entity) {
   return map("initial", entity.initial)("transitions", entity.transitions);
 }
 
+Text write_gpu_settings(const GpuSettings& gpu) {
+  Map map;
+  if (const auto policy = gpu.without_reservation) {
+    map("without_reservation",
+        std::string(without_reservation_names[static_cast<std::size_t>(*policy)]));
+  }
+  map("sms", gpu.sms)("device_pool_mib", gpu.device_pool_mib);
+  return map("pinned_pool_mib", gpu.pinned_pool_mib);
+}
+
 Text write_guardian(const Guardian& guardian) {
   Map map;
   map("timeout", guardian.timeout)("grace", guardian.grace);
@@ -221,8 +231,10 @@ std::string write_yaml(const Table& table) {
   root("ecu", table.ecu)("cores", table.cores);
   root("overhead", unless(table.overhead, Duration::zero()));
   root("spin", unless(table.spin, Duration::zero()));
+  root("gpu", write_gpu_settings(table.gpu));
   root("lanes", each(table.lanes, [](const Lane& lane) -> Text {
-         return Map()("name", lane.name)("priority", lane.priority);
+         return Map()("name", lane.name)("priority", lane.priority)("sms", unless(lane.sms, 0))(
+             "spin", unless(lane.spin, Duration::zero()));
        }));
   root("types", each(table.types, write_type));
   root("components", each(table.components, write_component));

@@ -5,4 +5,4 @@ set_source_files_properties(cloud.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS -fno-math-errno)
 takt_test(corridor LOGIC SOURCES corridor_test.cpp LIBRARIES takt::corridor takt::lanes hwy::hwy)
 takt_benchmark(corridor SOURCES corridor_benchmark.cpp
-               LIBRARIES takt::corridor takt::lanes benchmark::benchmark_main)
+               LIBRARIES takt::corridor benchmark::benchmark_main)

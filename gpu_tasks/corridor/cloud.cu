@@ -1,3 +1,4 @@
+#include <cuda_pipeline_primitives.h>
 #include <cuda_runtime.h>
 
 #include "gpu_tasks/corridor/cloud.hpp"
@@ -9,34 +10,51 @@ namespace {
 constexpr unsigned blocks = 64;
 constexpr unsigned threads = 256;
 
-/// Copies a job from pinned memory to the block's, so that each word crosses the bus only once.
+/// Starts to copy a job from pinned memory to the block's, so that each word crosses the bus only
+/// once. It is there after the block's next barrier.
 template <class Job>
 __device__ const Job& fetch(const Job* job) {
   constexpr unsigned words = sizeof(Job) / sizeof(unsigned);
   __shared__ alignas(Job) unsigned copy[words];
-  for (unsigned i = threadIdx.x; i < words; i += threads) {
-    copy[i] = reinterpret_cast<const unsigned*>(job)[i];
+#pragma unroll
+  for (unsigned first = 0; first < words; first += threads) {
+    const unsigned i = first + threadIdx.x;
+    if (i < words)
+      __pipeline_memcpy_async(&copy[i], reinterpret_cast<const unsigned*>(job) + i,
+                              sizeof(unsigned));
   }
-  __syncthreads();
   return *reinterpret_cast<const Job*>(copy);
 }
 
-__global__ void __launch_bounds__(threads) sift_kernel(const Sift* pinned, Workspace* workspace) {
-  __shared__ float xyz[3 * threads];
-  const Sift& job = fetch(pinned);
-  for (unsigned first = blockIdx.x * threads; first < job.count; first += blocks * threads) {
-    const unsigned count = min(threads, job.count - first);
-#pragma unroll
-    for (unsigned part = 0; part < 3; ++part) {
-      const unsigned i = part * threads + threadIdx.x;
-      if (i < 3 * count) xyz[i] = job.xyz[3 * first + i];
+__device__ void await_fetches() {
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  __syncthreads();
+}
+
+__device__ void count_point(const Scan& job, Xy point, std::uint32_t* counts) {
+  const int bin = job.bounds.contains(point) ? job.bin_of(point) : -1;
+  if (bin >= 0) atomicAdd(&counts[bin], 1U);
+}
+
+__device__ void sift_and_count(const Sift& job, const Scan& scan, Workspace* workspace,
+                               std::uint32_t* counts) {
+  // Many loads are in flight at once, which hides the bus if the cloud is in host memory.
+  constexpr unsigned tile = 4 * threads;
+  __shared__ float xyz[3 * tile];
+  for (unsigned first = blockIdx.x * tile; first < job.count; first += blocks * tile) {
+    const unsigned count = min(tile, job.count - first);
+    for (unsigned i = threadIdx.x; i < 3 * count; i += threads) {
+      __pipeline_memcpy_async(&xyz[i], &job.xyz[3 * first + i], sizeof(float));
     }
-    __syncthreads();
-    const float* point = xyz + 3 * threadIdx.x;
-    if (threadIdx.x < count && job.keeps({point[0], point[1]}, point[2])) {
-      const unsigned slot = atomicAdd(&workspace->kept, 1U);
-      workspace->x[slot] = point[0];
-      workspace->y[slot] = point[1];
+    await_fetches();
+    for (unsigned i = threadIdx.x; i < count; i += threads) {
+      const Xy point{xyz[3 * i], xyz[3 * i + 1]};
+      if (!job.keeps(point, xyz[3 * i + 2])) continue;
+      const unsigned slot = atomicAdd(&workspace->kept_so_far, 1U);
+      count_point(scan, point, counts);
+      workspace->x[slot] = point.x;
+      workspace->y[slot] = point.y;
     }
     __syncthreads();
   }
@@ -53,18 +71,23 @@ __device__ bool finishes_last(Workspace* workspace) {
 }
 
 __global__ void __launch_bounds__(threads)
-    scan_kernel(const Scan* pinned, Workspace* workspace, float* nearest_m) {
+    check_kernel(const Sift* pinned_sift, const Scan* pinned_scan, Workspace* workspace,
+                 float* nearest_m) {
   __shared__ std::uint32_t counts[max_bins];
   __shared__ int first_bin;
+  const Scan& job = fetch(pinned_scan);
+  const Sift* sift = pinned_sift != nullptr ? &fetch(pinned_sift) : nullptr;
+  const unsigned kept = workspace->kept;
   for (int bin = threadIdx.x; bin < max_bins; bin += threads) counts[bin] = 0;
   if (threadIdx.x == 0) first_bin = max_bins;
-  const unsigned kept = workspace->kept;
-  const Scan& job = fetch(pinned);
+  await_fetches();
 
-  for (unsigned i = blockIdx.x * threads + threadIdx.x; i < kept; i += blocks * threads) {
-    const Xy point{workspace->x[i], workspace->y[i]};
-    const int bin = job.bounds.contains(point) ? job.bin_of(point) : -1;
-    if (bin >= 0) atomicAdd(&counts[bin], 1U);
+  if (sift != nullptr) {
+    sift_and_count(*sift, job, workspace, counts);
+  } else {
+    for (unsigned i = blockIdx.x * threads + threadIdx.x; i < kept; i += blocks * threads) {
+      count_point(job, {workspace->x[i], workspace->y[i]}, counts);
+    }
   }
   __syncthreads();
   for (int bin = threadIdx.x; bin < job.bins; bin += threads) {
@@ -72,6 +95,8 @@ __global__ void __launch_bounds__(threads)
   }
   if (!finishes_last(workspace)) return;
 
+  if (sift != nullptr && threadIdx.x == 0)
+    workspace->kept = atomicExch(&workspace->kept_so_far, 0U);
   for (int bin = threadIdx.x; bin < job.bins; bin += threads) {
     counts[bin] = atomicExch(&workspace->counts[bin], 0U);
   }
@@ -85,13 +110,9 @@ __global__ void __launch_bounds__(threads)
 
 }  // namespace
 
-void enqueue_sift(Stream stream, const Sift* job, Workspace* workspace) {
-  cudaMemsetAsync(&workspace->kept, 0, sizeof(workspace->kept), stream);
-  sift_kernel<<<blocks, threads, 0, stream>>>(job, workspace);
-}
-
-void enqueue_scan(Stream stream, const Scan* job, Workspace* workspace, float* nearest_m) {
-  scan_kernel<<<blocks, threads, 0, stream>>>(job, workspace, nearest_m);
+void enqueue_check(Stream stream, const Sift* sift, const Scan* scan, Workspace* workspace,
+                   float* nearest_m) {
+  check_kernel<<<blocks, threads, 0, stream>>>(sift, scan, workspace, nearest_m);
 }
 
 }  // namespace takt::corridor

@@ -83,6 +83,7 @@ struct Workspace {
   std::uint32_t kept;
   std::array<std::uint32_t, max_bins> counts;  ///< Zeros between scans.
   std::uint32_t finished_blocks;               ///< Likewise.
+  std::uint32_t kept_so_far;                   ///< Likewise.
 };
 
 Bounds bounds_of(const Corridor& corridor) noexcept;
@@ -91,9 +92,9 @@ void sift(const Sift& job, Workspace& workspace) noexcept;
 /// The distance to the near edge of the first obstacle's slice, or `nothing_m`.
 float scan(const Scan& job, Workspace& workspace) noexcept;
 
-/// The same in a CUDA build. Jobs and the result are in pinned memory, and the kernels read the
-/// cloud where it lies, once.
-void enqueue_sift(Stream stream, const Sift* job, Workspace* workspace);
-void enqueue_scan(Stream stream, const Scan* job, Workspace* workspace, float* nearest_m);
+/// Both in one kernel, in a CUDA build; with a null `sift`, the scan alone. Jobs and the result are
+/// in pinned memory, and the kernel reads the cloud where it lies, once.
+void enqueue_check(Stream stream, const Sift* sift, const Scan* scan, Workspace* workspace,
+                   float* nearest_m);
 
 }  // namespace takt::corridor

@@ -173,9 +173,10 @@ TEST(CloudOnGpu, AgreesWithTheCpuWithinOneSlice) {
   Scan* scan_job = *lane.pinned<Scan>();
   float* result_m = *lane.pinned<float>();
   Workspace* workspace = lane.device<Workspace>()->address;
-  Graph* sifting = *lane.capture([&](Stream s) { enqueue_sift(s, sift_job, workspace); });
+  Graph* sifting =
+      *lane.capture([&](Stream s) { enqueue_check(s, sift_job, scan_job, workspace, result_m); });
   Graph* scanning =
-      *lane.capture([&](Stream s) { enqueue_scan(s, scan_job, workspace, result_m); });
+      *lane.capture([&](Stream s) { enqueue_check(s, nullptr, scan_job, workspace, result_m); });
 
   std::mt19937 random(3);
   for (const std::uint32_t size : {max_points, 16385U, 16384U, 257U, 100U, 0U}) {
@@ -188,7 +189,9 @@ TEST(CloudOnGpu, AgreesWithTheCpuWithinOneSlice) {
       *sift_job = sift_of(points);
       sift_job->xyz = xyz->data();
       sift_job->masks[sift_job->mask_count++] = {arc.at(5), 1, 1};
+      *scan_job = arc.scan();
       ASSERT_TRUE(sifting->replay());
+      EXPECT_NEAR(*result_m, nearest_m(*sift_job, *scan_job), bin_m) << size;
       EXPECT_EQ(nearest_m(*sift_job, arc.scan()) == nothing_m, size == 0);
       for (const Arc& other : arcs) {
         *scan_job = other.scan();

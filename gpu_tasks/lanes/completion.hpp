@@ -6,8 +6,8 @@
 
 namespace takt::gpu {
 
-/// Enqueues the last node of a graph. It counts the graph's runs in device memory and copies the
-/// count to pinned memory, after everything that the graph wrote.
+/// Enqueues the last step of a launch. It counts the launches in device memory and copies the
+/// count to pinned memory, after everything that the launch wrote.
 void enqueue_completion(cudaStream_t stream, std::uint32_t* runs, std::uint32_t* visible);
 
 /// Fails if this build has no code for the current device.

@@ -1,27 +1,54 @@
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 #include "gpu_tasks/lanes/completion.hpp"
 #include "gpu_tasks/lanes/cuda_lane.hpp"
-#include "gpu_tasks/lanes/gpu.hpp"
+#include "gpu_tasks/lanes/cuda_pool.hpp"
+#include "gpu_tasks/lanes/green_contexts.hpp"
 
 namespace takt::gpu {
 namespace {
 
 class CudaGpu final : public Gpu {
  public:
-  CudaGpu(std::string name, Range range) : name_(std::move(name)), range_(range) {}
-
-  [[nodiscard]] std::string name() const override { return name_; }
-  [[nodiscard]] Range priority_range() const override { return range_; }
-
-  Result<Stream> create_stream(int cuda_priority) override {
-    cudaStream_t stream = nullptr;
-    return checked(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, cuda_priority),
-                   "create a CUDA stream")
-        .map([&] { return streams_.emplace_back(stream, cudaStreamDestroy).get(); });
+  CudaGpu(std::string name, Offer offer) : name_(std::move(name)), offer_(std::move(offer)) {
+    contexts_.probe(offer_);
   }
 
-  TaskLane& create_lane(Stream stream) override { return lanes_.emplace_back(stream); }
+  [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] const Offer& offer() const override { return offer_; }
+
+  Result<Layout> open_lanes(const Needs& needs) override {
+    return lay_out(needs, offer_).and_then([&](const Layout& layout) -> Result<Layout> {
+      const Result<> opened =
+          add_pool(Lane::Memory::device, needs.device_pool_mib)
+              .and_then([&] { return add_pool(Lane::Memory::pinned, needs.pinned_pool_mib); })
+              .and_then([&] { return contexts_.split(layout, offer_); })
+              .and_then([&] { return create_streams(layout); });
+      if (!opened) return fail(needs.where, opened.error().all().front().message);
+      return layout;
+    });
+  }
+
+  Result<TaskLane*> create_lane(std::size_t lane, Duration spin) override {
+    CudaLane& created = lanes_.emplace_back(*this, streams_.at(lane).get(), spin);
+    return confine(lane, [&] { return created.open(); }).map([&]() -> TaskLane* {
+      return &created;
+    });
+  }
+
+  Result<> confine(std::size_t lane, const std::function<Result<>()>& set_up) override {
+    return contexts_.within(lane, set_up);
+  }
+
+  Result<void*> allocate(Lane::Memory memory, std::size_t bytes) override {
+    return pools_.at(static_cast<std::size_t>(memory)).allocate(bytes);
+  }
+
+  [[nodiscard]] PoolUse pool_use(Lane::Memory memory) const override {
+    return pools_.at(static_cast<std::size_t>(memory)).use();
+  }
 
   Result<> share(void* memory, std::size_t bytes) override {
     auto registered = checked(cudaHostRegister(memory, bytes, cudaHostRegisterMapped),
@@ -36,35 +63,64 @@ class CudaGpu final : public Gpu {
   }
 
  private:
+  Result<> add_pool(Lane::Memory memory, int mib) {
+    return CudaPool::create(memory, mib).map([&](CudaPool pool) {
+      pools_.push_back(std::move(pool));
+    });
+  }
+
+  Result<> create_streams(const Layout& layout) {
+    for (const Layout::Lane& lane : layout.lanes) {
+      const auto stream = contexts_.create_stream(streams_.size(), lane.cuda_priority);
+      if (!stream) return fail(stream.error());
+      streams_.emplace_back(*stream, cudaStreamDestroy);
+    }
+    return {};
+  }
+
   std::string name_;
-  Range range_;
+  Offer offer_;
+  GreenContexts contexts_;
+  std::vector<CudaPool> pools_;  ///< In the order of `Lane::Memory`.
   std::vector<Owned<void>> shared_;
   std::vector<Owned<CUstream_st>> streams_;
   std::deque<CudaLane> lanes_;
 };
 
+/// The driver reads these when it starts. What the user has set stands.
+void prepare_driver() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): set-up opens the GPU before it starts threads.
+  setenv("CUDA_MODULE_LOADING", "EAGER", 0);  // Loading at a first launch would stall every lane.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);  // Streams that share one wait for each other.
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Gpu>> open_gpu() {
+  prepare_driver();
   int driver = 0;
   if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
     return fail("no NVIDIA driver is installed");
   }
   cudaDeviceProp properties{};
-  Gpu::Range range{};
+  Offer offer;
   cudaError_t status = cudaSetDevice(0);
   if (status == cudaSuccess) status = cudaGetDeviceProperties(&properties, 0);
   if (status == cudaSuccess) {
-    status = cudaDeviceGetStreamPriorityRange(&range.least, &range.greatest);
+    status = cudaDeviceGetStreamPriorityRange(&offer.least_priority, &offer.greatest_priority);
   }
+  offer.sms = properties.multiProcessorCount;
+  offer.integrated = properties.integrated != 0;
   return checked(status, "open the GPU")
       .and_then([&] {
-        return checked(load_completion_kernel(),
-                       fmt::format("load kernels; rebuild with -DCMAKE_CUDA_ARCHITECTURES={}{}",
-                                   properties.major, properties.minor));
+        return checked(
+            load_completion_kernel(),
+            fmt::format("load a kernel image; rebuild with -DCMAKE_CUDA_ARCHITECTURES={}{}",
+                        properties.major, properties.minor));
       })
       .map([&]() -> std::unique_ptr<Gpu> {
-        return std::make_unique<CudaGpu>(properties.name, range);
+        return std::make_unique<CudaGpu>(properties.name, offer);
       });
 }
 

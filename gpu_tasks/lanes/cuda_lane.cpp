@@ -1,10 +1,6 @@
 #include "gpu_tasks/lanes/cuda_lane.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <atomic>
-#include <cstring>
 #include <thread>
 #include <utility>
 
@@ -15,43 +11,34 @@ namespace takt::gpu {
 using namespace std::chrono_literals;
 using std::chrono::steady_clock;
 
-Result<> checked(cudaError_t status, std::string_view action) {
-  if (status == cudaSuccess) return {};
-  cudaGetLastError();  // Or the next launch would report it again.
-  return fail(fmt::format("cannot {}: {}", action, cudaGetErrorString(status)));
-}
-
-Result<void*> CudaLane::allocate(Memory memory, std::size_t bytes) {
-  const bool pinned = memory == Memory::pinned;
-  const std::string action =
-      fmt::format("allocate {} bytes of {} memory", bytes, pinned ? "pinned" : "device");
-  bytes = std::max<std::size_t>(bytes, 1);
-  void* address = nullptr;
-  cudaError_t status =
-      pinned ? cudaHostAlloc(&address, bytes, cudaHostAllocMapped) : cudaMalloc(&address, bytes);
-  if (status == cudaSuccess) {
-    memory_.emplace_back(address, pinned ? cudaFreeHost : cudaFree);
-    if (pinned) {
-      std::memset(address, 0, bytes);
-    } else if (status = cudaMemsetAsync(address, 0, bytes, stream_); status == cudaSuccess) {
-      status = cudaStreamSynchronize(stream_);
-    }
-  }
-  return checked(status, action).map([&] { return address; });
-}
-
-Result<Graph*> CudaLane::capture(const std::function<void(Stream)>& enqueue) {
+Result<> CudaLane::open() {
   const auto runs = device<std::uint32_t>();
   if (!runs) return fail(runs.error());
   const auto completed = pinned<std::uint32_t>();
   if (!completed) return fail(completed.error());
+  runs_ = runs->address;
+  completed_ = *completed;
+  for (Owned<CUevent_st>* owner : {&start_, &end_}) {
+    cudaEvent_t event = nullptr;
+    if (auto created = checked(cudaEventCreate(&event), "create a CUDA event"); !created)
+      return created;
+    owner->reset(event);
+  }
+  return capture([](Stream) {}).map([](Graph*) {});  // For `attach_thread`.
+}
 
+cudaError_t CudaLane::enqueue_and_complete(const std::function<void(Stream)>& enqueue) {
+  cudaGetLastError();  // The thread may still have an error of another lane's.
+  enqueue(stream_);
+  enqueue_completion(stream_, runs_, completed_);
+  return cudaGetLastError();
+}
+
+Result<Graph*> CudaLane::capture(const std::function<void(Stream)>& enqueue) {
   cudaGraph_t recorded = nullptr;
   cudaError_t status = cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal);
   if (status == cudaSuccess) {
-    enqueue(stream_);
-    enqueue_completion(stream_, runs->address, *completed);
-    const cudaError_t launches = cudaGetLastError();
+    const cudaError_t launches = enqueue_and_complete(enqueue);
     status = cudaStreamEndCapture(stream_, &recorded);
     if (launches != cudaSuccess) status = launches;
   }
@@ -59,7 +46,7 @@ Result<Graph*> CudaLane::capture(const std::function<void(Stream)>& enqueue) {
   cudaGraphExec_t graph = nullptr;
   if (status == cudaSuccess) status = cudaGraphInstantiate(&graph, recorded, 0);
   if (status == cudaSuccess) {
-    graphs_.emplace_back(*this, graph, *completed);
+    graphs_.emplace_back(*this, graph);
     status = cudaGraphUpload(graph, stream_);
   }
   if (status == cudaSuccess) status = cudaStreamSynchronize(stream_);
@@ -67,36 +54,70 @@ Result<Graph*> CudaLane::capture(const std::function<void(Stream)>& enqueue) {
 }
 
 void CudaLane::attach_thread() noexcept {
-  if (cudaSetDevice(0) != cudaSuccess || cudaStreamSynchronize(stream_) != cudaSuccess)
-    lost_ = true;
+  lost_ = lost_ || cudaSetDevice(0) != cudaSuccess || !graphs_.front().replay();
+  take_use();
 }
 
-TaskLane::Use CudaLane::take_use() noexcept { return std::exchange(use_, {}); }
+void CudaLane::collect_time() noexcept {
+  if (!std::exchange(timed_, false)) return;
+  // The end event follows the sequence number by a few microseconds.
+  const auto limit = steady_clock::now() + 100us;
+  float ms = 0;
+  while (cudaEventElapsedTime(&ms, start_.get(), end_.get()) == cudaErrorNotReady &&
+         steady_clock::now() < limit) {
+  }
+  use_.time += std::chrono::duration_cast<Duration>(std::chrono::duration<float, std::milli>(ms));
+}
+
+TaskLane::Use CudaLane::take_use() noexcept {
+  busy_.store(true, std::memory_order_relaxed);
+  collect_time();
+  busy_.store(false, std::memory_order_relaxed);
+  return std::exchange(use_, {});
+}
+
+template <class Launch>
+bool CudaLane::launch_and_wait(const Launch& launch) noexcept {
+  // Events delay the result, by 10 to 30 us when the bus is full and by more as nodes of a graph.
+  // A lane that spins does without them, because it sees the end of its work at once.
+  const bool events = spin_ == Duration::zero();
+  const auto record = [&](const Owned<CUevent_st>& event) {
+    return !events || cudaEventRecord(event.get(), stream_) == cudaSuccess;
+  };
+  busy_.store(true, std::memory_order_relaxed);
+  collect_time();
+  ++launched_;
+  const auto start = steady_clock::now();
+  lost_ = lost_ || !record(start_) ||
+          (sabotaged_ ? cudaGraphLaunch(nullptr, stream_) : launch()) != cudaSuccess ||
+          !record(end_) || !await_completion();
+  busy_.store(false, std::memory_order_relaxed);
+  if (!events) use_.time += steady_clock::now() - start;
+  use_.failed = lost_;
+  timed_ = events && !lost_;
+  return !lost_;
+}
 
 bool CudaLane::CudaGraph::replay() noexcept {
-  const auto start = steady_clock::now();
-  ++launched_;
-  lane_.busy_.store(true, std::memory_order_relaxed);
-  cudaGraphExec_t graph = lane_.sabotaged_ ? nullptr : graph_.get();
-  lane_.lost_ =
-      lane_.lost_ || cudaGraphLaunch(graph, lane_.stream_) != cudaSuccess || !await_completion();
-  lane_.busy_.store(false, std::memory_order_relaxed);
-  lane_.use_.time += steady_clock::now() - start;
-  lane_.use_.failed = lane_.lost_;
-  return !lane_.lost_;
+  return lane_.launch_and_wait([this] { return cudaGraphLaunch(graph_.get(), lane_.stream_); });
 }
 
-bool CudaLane::CudaGraph::await_completion() const noexcept {
+bool CudaLane::run_erased(const std::function<void(Stream)>& enqueue) noexcept {
+  return launch_and_wait([&] { return enqueue_and_complete(enqueue); });
+}
+
+bool CudaLane::await_completion() const noexcept {
   // The deadline is the dispatcher's business. This only bounds the thread's wait.
   constexpr Duration longest_silence = 10s;
-  // Asking the driver takes a lock that other lanes need, so only a slow graph does it.
+  // Asking the driver takes a lock that other lanes need, so only slow work does it.
   constexpr Duration ask_driver_after = 1ms;
   const auto start = steady_clock::now();
   while (std::atomic_ref(*completed_).load(std::memory_order_acquire) != launched_) {
     const Duration waited = steady_clock::now() - start;
+    if (waited < spin_) continue;
     if (waited > longest_silence) return false;
     if (waited > ask_driver_after) {
-      const cudaError_t status = cudaStreamQuery(lane_.stream_);
+      const cudaError_t status = cudaStreamQuery(stream_);
       if (status != cudaSuccess && status != cudaErrorNotReady) return false;
     }
     std::this_thread::sleep_for(std::clamp<Duration>(waited / 8, 10us, 500us));

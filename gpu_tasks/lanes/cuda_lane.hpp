@@ -1,28 +1,26 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <atomic>
 #include <deque>
-#include <memory>
-#include <string_view>
-#include <vector>
 
-#include "scheduler/api/task_lane.hpp"
+#include "gpu_tasks/lanes/cuda_status.hpp"
+#include "gpu_tasks/lanes/gpu.hpp"
 
 namespace takt::gpu {
 
-Result<> checked(cudaError_t status, std::string_view action);
-
-/// Owns a CUDA object, and releases it with the given runtime call.
-template <class T>
-using Owned = std::unique_ptr<T, cudaError_t (*)(T*)>;
-
+/// Each launch, captured or not, is a start event, the work, a kernel that writes a sequence number
+/// for the task's thread to poll, and an end event. One launch is in flight at most.
 class CudaLane final : public TaskLane {
  public:
-  explicit CudaLane(cudaStream_t stream) : stream_(stream) {}
+  CudaLane(Gpu& gpu, cudaStream_t stream, Duration spin)
+      : gpu_(gpu), stream_(stream), spin_(spin) {}
 
-  Result<void*> allocate(Memory memory, std::size_t bytes) override;
+  /// Comes first.
+  Result<> open();
+
+  Result<void*> allocate(Memory memory, std::size_t bytes) override {
+    return gpu_.allocate(memory, bytes);
+  }
   Result<Graph*> capture(const std::function<void(Stream)>& enqueue) override;
   void attach_thread() noexcept override;
   Use take_use() noexcept override;
@@ -34,25 +32,35 @@ class CudaLane final : public TaskLane {
  private:
   class CudaGraph final : public Graph {
    public:
-    CudaGraph(CudaLane& lane, cudaGraphExec_t graph, std::uint32_t* completed)
-        : lane_(lane), graph_(graph, cudaGraphExecDestroy), completed_(completed) {}
+    CudaGraph(CudaLane& lane, cudaGraphExec_t graph)
+        : lane_(lane), graph_(graph, cudaGraphExecDestroy) {}
 
     bool replay() noexcept override;
 
    private:
-    [[nodiscard]] bool await_completion() const noexcept;
-
     CudaLane& lane_;
     Owned<CUgraphExec_st> graph_;
-    std::uint32_t* completed_;  ///< Pinned; the GPU writes it.
-    std::uint32_t launched_ = 0;
   };
 
+  bool run_erased(const std::function<void(Stream)>& enqueue) noexcept override;
+  cudaError_t enqueue_and_complete(const std::function<void(Stream)>& enqueue);
+  template <class Launch>
+  bool launch_and_wait(const Launch& launch) noexcept;
+  [[nodiscard]] bool await_completion() const noexcept;
+  void collect_time() noexcept;
+
+  Gpu& gpu_;
   cudaStream_t stream_;
-  std::vector<Owned<void>> memory_;
+  Duration spin_;
+  Owned<CUevent_st> start_{nullptr, cudaEventDestroy};
+  Owned<CUevent_st> end_{nullptr, cudaEventDestroy};
+  std::uint32_t* runs_ = nullptr;       ///< In device memory.
+  std::uint32_t* completed_ = nullptr;  ///< Pinned; the GPU writes it.
+  std::uint32_t launched_ = 0;
   std::deque<CudaGraph> graphs_;
   Use use_;
   std::atomic<bool> busy_{false};
+  bool timed_ = false;  ///< The events hold a time that `use_` lacks.
   bool sabotaged_ = false;
   bool lost_ = false;  ///< Earlier work failed or may still be running, so no more is launched.
 };

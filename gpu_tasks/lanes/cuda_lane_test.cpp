@@ -1,9 +1,11 @@
 #include <cuda_runtime_api.h>
 #include <gtest/gtest.h>
 
-#include <array>
+#include <set>
 
+#include "gpu_tasks/lanes/cuda_status.hpp"
 #include "gpu_tasks/lanes/gpu.hpp"
+#include "gpu_tasks/lanes/test_kernels.hpp"
 #include "gpu_tasks/lanes/test_lane.hpp"
 #include "platform/testing/allocation_guard.hpp"
 #include "platform/testing/files.hpp"
@@ -35,14 +37,68 @@ TEST(GpuLane, ReplaysAGraphWithNewDataAndNoAllocation) {
   EXPECT_GT(use.time, Duration::zero());
 }
 
-TEST(GpuLane, StreamsGetThePrioritiesAskedFor) {
-  auto gpu = open_gpu();
-  if (!gpu) GTEST_SKIP() << gpu.error().text();
-  const auto priorities = cuda_priorities({3, 2, 1}, (*gpu)->priority_range()).value();
-  for (const int asked : priorities) {
-    int got = 1;
-    ASSERT_EQ(cudaStreamGetPriority((*gpu)->create_stream(asked).value(), &got), cudaSuccess);
-    EXPECT_EQ(got, asked);
+TEST(GpuLane, RunsWorkThatIsEnqueuedAnewEachTime) {
+  const testing::TestLane gpu;
+  if (gpu.lane() == nullptr) GTEST_SKIP() << gpu.why_not();
+  char* host = gpu.lane()->pinned<char>().value();
+  for (char i = 1; i < 100; ++i) {
+    ASSERT_TRUE(gpu.lane()->run([&](Stream stream) { cudaMemsetAsync(host, i, 1, stream); }));
+    ASSERT_EQ(*host, i);
+  }
+  EXPECT_GT(gpu.lane()->take_use().time, Duration::zero());
+  EXPECT_FALSE(gpu.lane()->run([](Stream stream) { cudaMemsetAsync(nullptr, 0, 1, stream); }));
+  EXPECT_TRUE(gpu.lane()->take_use().failed);
+}
+
+/// The SMs on which a lane's work runs: captured, enqueued, and on a stream of a library's own.
+std::set<int> sms_used(Gpu& gpu, std::size_t index, int cuda_priority) {
+  TaskLane& lane = *gpu.create_lane(index, {}).value();
+  test::SmMarks* marks = lane.pinned<test::SmMarks>().value();
+  cudaStream_t own = nullptr;
+  const auto mark = [&](Stream stream) {
+    int priority = 1;
+    cudaStreamGetPriority(stream, &priority);
+    EXPECT_EQ(priority, cuda_priority);
+    test::enqueue_marking(stream, marks);
+  };
+  Graph* graph = nullptr;
+  EXPECT_TRUE(gpu.confine(index, [&] {
+    graph = lane.capture([&](Stream stream) { test::enqueue_marking(stream, marks); }).value();
+    return checked(cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking), "create a stream");
+  }));
+  EXPECT_TRUE(graph->replay());
+  EXPECT_GT(lane.take_use().time, Duration::zero());
+  EXPECT_TRUE(lane.run(mark));
+  EXPECT_GT(lane.take_use().time, Duration::zero());
+  test::enqueue_marking(own, marks);
+  EXPECT_EQ(cudaStreamSynchronize(own), cudaSuccess);
+  cudaStreamDestroy(own);
+
+  std::set<int> sms;
+  for (int sm = 0; sm < std::ssize(*marks); ++sm) {
+    if ((*marks)[sm]) sms.insert(sm);
+  }
+  return sms;
+}
+
+TEST(GpuLane, LanesGetTheirPrioritiesAndStayOnTheirOwnSms) {
+  for (const bool limited : {false, true}) {
+    const auto opened = open_gpu();
+    if (!opened) GTEST_SKIP() << opened.error().text();
+    Gpu& gpu = **opened;
+    if (gpu.offer().groups < 6) GTEST_SKIP() << "too few groups of SMs";
+    const int group = gpu.offer().group_sms;
+    const Layout layout = gpu.open_lanes({.lanes = {{"A", 3, 1}, {"B", 2, group + 1}, {"C", 1}},
+                                          .sms = limited ? 5 * group : gpu.offer().sms})
+                              .value();
+    std::set<int> taken;
+    for (std::size_t i = 0; i < layout.lanes.size(); ++i) {
+      const auto [priority, reserved] = layout.lanes[i];
+      std::set<int> used = sms_used(gpu, i, priority);
+      EXPECT_EQ(std::ssize(used), reserved > 0 ? reserved : layout.shared_sms);
+      taken.merge(used);
+      EXPECT_TRUE(used.empty()) << "lane " << i << " ran on the SMs of another";
+    }
   }
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <takt/error.hpp>
-#include <vector>
 
+#include "gpu_tasks/lanes/layout.hpp"
 #include "scheduler/api/task_lane.hpp"
 
 namespace takt::gpu {
@@ -14,19 +14,26 @@ namespace takt::gpu {
 /// The CUDA device of an ECU. It owns the streams, graphs and memory that it hands out.
 class Gpu {
  public:
-  struct Range {
-    int least;     ///< CUDA's lowest priority, which is the larger number.
-    int greatest;  ///< Its highest.
+  struct PoolUse {
+    std::size_t capacity_bytes = 0;
+    std::size_t high_water_bytes = 0;
   };
 
   virtual ~Gpu() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
-  [[nodiscard]] virtual Range priority_range() const = 0;
+  [[nodiscard]] virtual const Offer& offer() const = 0;
 
-  virtual Result<Stream> create_stream(int cuda_priority) = 0;
-  /// Each task gets its own, also where several share a stream.
-  virtual TaskLane& create_lane(Stream stream) = 0;
+  /// Splits the SMs, and creates the streams and the pools. Call it once, before all that follows.
+  virtual Result<Layout> open_lanes(const Needs& needs) = 0;
+  /// Each task gets its own, also where several share a lane. It waits for each result by
+  /// spinning for `spin`, and after that by sleeping.
+  virtual Result<TaskLane*> create_lane(std::size_t lane, Duration spin) = 0;
+  /// Streams that `set_up` creates, as libraries do, stay on the lane's SMs.
+  virtual Result<> confine(std::size_t lane, const std::function<Result<>()>& set_up) = 0;
+
+  virtual Result<void*> allocate(Lane::Memory memory, std::size_t bytes) = 0;
+  [[nodiscard]] virtual PoolUse pool_use(Lane::Memory memory) const = 0;
   /// Lets kernels reach host memory in place. The memory must outlive this object.
   virtual Result<> share(void* memory, std::size_t bytes) = 0;
 };
@@ -34,7 +41,7 @@ class Gpu {
 /// The first CUDA device, or why there is none to use.
 Result<std::unique_ptr<Gpu>> open_gpu();
 
-/// Spreads lane priorities (higher wins) over the device's whole range, keeping their order.
-Result<std::vector<int>> cuda_priorities(const std::vector<std::int64_t>& lanes, Gpu::Range range);
+/// NVTX ranges, in a CUDA build.
+std::optional<Tracer> open_tracer();
 
 }  // namespace takt::gpu

@@ -18,9 +18,8 @@ class TestLane {
  public:
   TestLane() : gpu_(gpu::open_gpu()) {
     if (!gpu_) return;
-    const auto stream = (*gpu_)->create_stream(0);
-    TAKT_ASSERT(stream.has_value());
-    lane_ = &(*gpu_)->create_lane(*stream);
+    (*gpu_)->open_lanes({.lanes = {{.name = "Test"}}}).value();
+    lane_ = (*gpu_)->create_lane(0, {}).value();
   }
 
   [[nodiscard]] TaskLane* lane() const { return lane_; }

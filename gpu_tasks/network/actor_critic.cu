@@ -58,6 +58,14 @@ __global__ void __launch_bounds__(adam_threads)
   if (i == 0) update->losses = total_losses(*gradients, tiles);
 }
 
+constexpr unsigned model_words = sizeof(Model) / sizeof(float);
+
+/// Not a copy: the copy engines know no priorities, and another lane can keep them for ever.
+__global__ void load_kernel(const Model* from, Model* model) {
+  const unsigned i = blockIdx.x * adam_threads + threadIdx.x;
+  if (i < model_words) reinterpret_cast<float*>(model)[i] = reinterpret_cast<const float*>(from)[i];
+}
+
 }  // namespace
 
 void enqueue_train(Stream stream, const Training& training, const Batch* batch, Model* model,
@@ -69,7 +77,8 @@ void enqueue_train(Stream stream, const Training& training, const Batch* batch, 
 }
 
 void enqueue_load(Stream stream, const Model* from, Model* model) {
-  cudaMemcpyAsync(model, from, sizeof(Model), cudaMemcpyHostToDevice, stream);
+  load_kernel<<<(model_words + adam_threads - 1) / adam_threads, adam_threads, 0, stream>>>(from,
+                                                                                            model);
 }
 
 }  // namespace takt::network

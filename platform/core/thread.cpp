@@ -119,6 +119,12 @@ RealTimeSection::RealTimeSection() noexcept { ++real_time_sections; }
 
 RealTimeSection::~RealTimeSection() { --real_time_sections; }
 
+RealTimeSection::Exemption::Exemption() noexcept : sections_(real_time_sections) {
+  real_time_sections = 0;
+}
+
+RealTimeSection::Exemption::~Exemption() { real_time_sections = sections_; }
+
 bool RealTimeSection::active() noexcept { return real_time_sections > 0; }
 
 }  // namespace takt

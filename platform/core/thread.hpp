@@ -96,6 +96,18 @@ class RealTimeSection {
   RealTimeSection& operator=(const RealTimeSection&) = delete;
 
   static bool active() noexcept;
+
+  /// Lifts the rules for as long as it lives.
+  class Exemption {
+   public:
+    Exemption() noexcept;
+    ~Exemption();
+    Exemption(const Exemption&) = delete;
+    Exemption& operator=(const Exemption&) = delete;
+
+   private:
+    int sections_;
+  };
 };
 
 }  // namespace takt

@@ -15,7 +15,8 @@ Schedule schedule_of(const model::Table& table, const Placements& placements, Gp
   responses.update(placements);
 
   Schedule schedule{.core_loads = core_loads(workload, placements, table.cores),
-                    .lane_loads = std::vector<double>(table.lanes.size())};
+                    .lane_loads = std::vector<double>(table.lanes.size()),
+                    .gpu_loads = busiest_sm_loads(workload)};
   std::vector<std::size_t> late;
   for (std::size_t i = 0; i < workload.size(); ++i) {
     const TaskLoad& task = workload[i];
@@ -38,7 +39,7 @@ Schedule schedule_of(const model::Table& table, const Placements& placements, Gp
 }  // namespace
 
 double Schedule::gpu_load() const {
-  return std::accumulate(lane_loads.begin(), lane_loads.end(), 0.0);
+  return std::accumulate(gpu_loads.begin(), gpu_loads.end(), 0.0);
 }
 
 bool Schedule::deadlines_met() const { return std::ranges::none_of(tasks, &TaskTiming::late); }

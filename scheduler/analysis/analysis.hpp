@@ -24,6 +24,7 @@ struct Schedule {
   std::vector<TaskTiming> tasks;
   std::vector<double> core_loads;
   std::vector<double> lane_loads;
+  std::vector<double> gpu_loads;  ///< Of each task, on the busiest SMs.
 
   [[nodiscard]] double gpu_load() const;
   [[nodiscard]] bool deadlines_met() const;

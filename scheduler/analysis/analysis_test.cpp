@@ -148,6 +148,22 @@ tasks:
       contains(faults_of(table), "Bulk (20ms in GPU blocks of a lower lane; it declares no"));
 }
 
+TEST(Analysis, TrustsReservedSmsOnlyIfTheTableRefusesToRunWithoutThem) {
+  model::Table table = parse(R"(
+cores: 2
+lanes: [{name: High, priority: 2, sms: 8}, {name: Low, priority: 1}]
+tasks:
+  - {name: Urgent, period: 2ms, priority: 1, core: 0, budget: 100us, gpu: {lane: High, budget: 1ms}}
+  - {name: Bulk, period: 10ms, priority: 1, core: 1, budget: 1ms, gpu: {lane: Low, budget: 7ms}})");
+  EXPECT_EQ(analyse(table).normal.tasks[0].response, 1100us);
+  EXPECT_EQ(analyse(table).normal.tasks[1].response, 8ms);
+  EXPECT_DOUBLE_EQ(analyse(table).normal.gpu_load(), 0.7);
+
+  table.gpu.without_reservation = model::WithoutReservation::priorities;
+  EXPECT_EQ(analyse(table).normal.tasks[0].response, 8100us);
+  EXPECT_DOUBLE_EQ(analyse(table).normal.gpu_load(), 1.2);
+}
+
 TEST(Analysis, FailsATableWhoseTwinsDoNotFit) {
   const model::Table table = parse(R"(
 lanes: [{name: Only, priority: 1}]

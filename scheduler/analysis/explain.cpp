@@ -84,10 +84,7 @@ void explain_schedule(const model::Table& table, const Schedule& schedule, const
   const std::string prefix = gpu == Gpu::lost ? "with the GPU lost, " : "";
   const Workload workload = workload_of(table, gpu);
   if (schedule.gpu_load() > full) {
-    const auto part = [&](std::size_t i) {
-      const std::optional<GpuLoad>& load = workload[i].gpu;
-      return load ? load->demand.load(workload[i].period) : 0;
-    };
+    const auto part = [&](std::size_t i) { return schedule.gpu_loads[i]; };
     diagnostics.error(table.where,
                       "the GPU " + describe_overload(table, schedule.gpu_load(), part));
   }

@@ -34,7 +34,7 @@ ResponseBound::ResponseBound(const Workload& workload, const Placements& placeme
       ahead_.push_back({i, Obstacle::cpu, &other.cpu, other.period, jitter});
       if (equal && !gpu) ahead_.back().most_jobs = 1;
     }
-    if (gpu && other.gpu) {
+    if (gpu && other.gpu && gpu->shares_sms_with(*other.gpu)) {
       const Demand& demand = other.gpu->demand;
       add_gpu_rival(
           *gpu, *other.gpu,

@@ -1,5 +1,7 @@
 #include "scheduler/analysis/workload.hpp"
 
+#include <map>
+
 #include "platform/core/names.hpp"
 
 namespace takt::analysis {
@@ -68,6 +70,8 @@ GpuLoad gpu_load(const model::Table& table, const model::Task& task, const model
   if (const model::Lane* lane = find_named(table.lanes, work.lane)) {
     load.lane = static_cast<std::size_t>(lane - table.lanes.data());
     load.priority = lane->priority;
+    load.apart =
+        lane->sms > 0 && table.gpu.without_reservation != model::WithoutReservation::priorities;
   }
   load.demand.add(work.budget.value_or(Duration::zero()));
   load.block = std::min(work.block.value_or(unbounded), load.demand.most());
@@ -113,6 +117,22 @@ Placements placements_of(const model::Table& table) {
                           .core = task.core.value_or(0)});
   }
   return placements;
+}
+
+std::vector<double> busiest_sm_loads(const Workload& workload) {
+  const auto sms_of = [](const GpuLoad& load) { return load.apart ? load.lane + 1 : 0; };
+  std::map<std::size_t, double> totals;
+  for (const TaskLoad& task : workload) {
+    if (task.gpu) totals[sms_of(*task.gpu)] += task.gpu->demand.load(task.period);
+  }
+  const auto busiest =
+      std::ranges::max_element(totals, {}, [](const auto& sms) { return sms.second; });
+  std::vector<double> loads;
+  for (const TaskLoad& task : workload) {
+    const bool there = task.gpu && sms_of(*task.gpu) == busiest->first;
+    loads.push_back(there ? task.gpu->demand.load(task.period) : 0);
+  }
+  return loads;
 }
 
 bool uses_gpu(const Workload& workload) {

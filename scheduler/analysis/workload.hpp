@@ -47,6 +47,11 @@ struct GpuLoad {
   Demand demand;
   Duration block{};
   std::int64_t slices = 1;
+  bool apart = false;  ///< Its lane has SMs of its own wherever the table runs.
+
+  [[nodiscard]] bool shares_sms_with(const GpuLoad& other) const {
+    return lane == other.lane || (!apart && !other.apart);
+  }
 };
 
 struct TaskLoad {
@@ -76,6 +81,8 @@ Workload workload_of(const model::Table& table, Gpu gpu);
 Placements placements_of(const model::Table& table);
 
 bool uses_gpu(const Workload& workload);
+/// What each task adds to the load of the busiest SMs: one lane's own, or the shared ones.
+std::vector<double> busiest_sm_loads(const Workload& workload);
 bool has_fallback_budgets(const Workload& workload);
 /// With the fallbacks, which hold up every core.
 std::vector<double> core_loads(const Workload& workload, const Placements& placements, int cores);

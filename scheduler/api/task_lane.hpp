@@ -9,7 +9,7 @@ namespace takt {
 class TaskLane : public Lane {
  public:
   struct Use {
-    Duration time{};  ///< From each launch until its result was seen.
+    Duration time{};  ///< From each launch to its end. Waiting for SMs counts.
     bool failed = false;
   };
 
@@ -24,6 +24,12 @@ class TaskLane : public Lane {
 
  protected:
   ~TaskLane() = default;
+};
+
+/// Tells a profiler where the calling thread's jobs begin and end.
+struct Tracer {
+  void (*begin)(const char* name) noexcept = nullptr;
+  void (*end)() noexcept = nullptr;
 };
 
 }  // namespace takt

@@ -63,8 +63,13 @@ class Channel {
   BufferHold take_reserved_buffer() noexcept { return take(free_reserved_); }
 
   /// On the writer's thread.
-  void* loan(Buffer& buffer) noexcept { return buffer.data = memory_.loan(index_, buffer.index); }
-  void commit(const Buffer& buffer) noexcept { memory_.commit(index_, buffer.index); }
+  void* loan(Buffer& buffer) noexcept {
+    return buffer.data = spec_.on_device ? spec_.device_buffers[buffer.index]
+                                         : memory_.loan(index_, buffer.index);
+  }
+  void commit(const Buffer& buffer) noexcept {
+    if (!spec_.on_device) memory_.commit(index_, buffer.index);
+  }
 
   void publish(BufferHold buffer, Instant time, Instant captured, Validity validity) noexcept;
   /// The default fallback. It publishes nothing for an actuator, or if nothing was ever good.

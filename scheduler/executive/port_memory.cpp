@@ -45,7 +45,8 @@ HeapMemory::HeapMemory(const Schedule& schedule) {
   for (std::size_t i = 0; i < counts.size(); ++i) {
     const PortType& type = *schedule.channels[i].type;
     const std::size_t alignment = std::max<std::size_t>(type.alignment, 64);
-    pools_.push_back({round_up(size_, alignment), round_up(type.size, alignment)});
+    pools_.push_back(
+        {round_up(size_, alignment), round_up(schedule.channels[i].host_bytes(), alignment)});
     size_ = pools_.back().offset + pools_.back().stride * counts[i].total();
   }
   size_ = round_up(size_ + 1, page);

@@ -20,6 +20,11 @@ struct ChannelSpec {
   bool to_outside = false;
   bool actuator = false;           ///< The last good value is never held.
   std::vector<std::byte> initial;  ///< A sample that is visible from the start, or nothing.
+  bool opaque = false;     ///< Declared `on_device()`: only runnables may touch its samples.
+  bool on_device = false;  ///< Its samples are in `device_buffers`, and not in the `PortMemory`.
+  std::vector<void*> device_buffers;
+
+  [[nodiscard]] std::size_t host_bytes() const { return on_device ? 1 : type->size; }
 };
 
 struct InputSpec {
@@ -58,6 +63,7 @@ struct TaskSpec {
   bool needs_gpu = false;  ///< It is released no more once the GPU is lost.
   /// Twins come after all other tasks, and are released in their place once the GPU is lost.
   std::optional<std::size_t> twin_of;
+  std::optional<Tracer> tracer;
 };
 
 struct Schedule {

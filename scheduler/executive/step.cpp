@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "platform/core/samples.hpp"
+#include "platform/core/thread.hpp"
 
 namespace takt::executive {
 namespace {
@@ -60,6 +61,7 @@ bool Step::release(std::uint64_t index, Instant now) noexcept {
   if (index < spec_.first || (index - spec_.first) % spec_.divisor != 0 || !triggered())
     return false;
   for (std::size_t i = 0; i < fallback_holds_.size(); ++i) {
+    if (inputs_[i].channel->spec().opaque) continue;
     const HeldSample& newest = inputs_[i].channel->recent(0);
     fallback_holds_[i] = newest.hold;
     fallback_samples_[i] = as_seen_at(now, newest.sample, *inputs_[i].spec);
@@ -111,11 +113,18 @@ std::optional<Failure> Step::gather_arguments() noexcept {
 
 std::optional<Failure> Step::check_results(std::span<void* const> results) const noexcept {
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    if (outputs_[i]->spec().opaque) continue;
     if (const Field* bad = find_implausible(*outputs_[i]->spec().type, results[i])) {
       return Failure{Fault::Kind::rejected_output, outputs_[i], bad};
     }
   }
   return std::nullopt;
+}
+
+void Step::call_runnable() noexcept {
+  std::optional<RealTimeSection::Exemption> exemption;
+  if (spec_.code->allocates) exemption.emplace();
+  spec_.code->run(spec_.instance, job_.tick, job_.arguments.data(), job_.results.data());
 }
 
 Duration Step::execute(Checkpoints& checkpoints, const Sabotage& sabotage) noexcept {
@@ -126,12 +135,12 @@ Duration Step::execute(Checkpoints& checkpoints, const Sabotage& sabotage) noexc
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     Buffer& buffer = *job_.outputs[i].get();
     job_.results[i] = task_.twin_of ? buffer.data : outputs_[i]->loan(buffer);
-    clear_sample(*outputs_[i]->spec().type, job_.results[i]);
+    if (!outputs_[i]->spec().opaque) clear_sample(*outputs_[i]->spec().type, job_.results[i]);
   }
   job_.tick.checkpoints = &checkpoints;
-  spec_.code->run(spec_.instance, job_.tick, job_.arguments.data(), job_.results.data());
+  call_runnable();
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
-    sabotage.spoil(*outputs_[i]->spec().type, job_.results[i]);
+    if (!outputs_[i]->spec().opaque) sabotage.spoil(*outputs_[i]->spec().type, job_.results[i]);
     if (!task_.twin_of) outputs_[i]->commit(*job_.outputs[i].get());
   }
 

@@ -72,7 +72,9 @@ Sabotage Task::sabotage(const Injector& injector) const noexcept {
 void Task::execute(const Sabotage& sabotage) noexcept {
   if (sabotage.gpu_error && spec_.lane != nullptr) spec_.lane->fail_next_launch();
   gpu_time_ = {};
+  if (spec_.tracer) spec_.tracer->begin(spec_.name.c_str());
   for (Step* step : job_steps_) gpu_time_ += step->execute(*this, sabotage);
+  if (spec_.tracer) spec_.tracer->end();
 }
 
 void Task::reach(int number) noexcept {

@@ -21,6 +21,22 @@ struct Lane {
   std::string name;
   std::int64_t priority = 0;  ///< Higher wins. Only the order counts.
   Location where;
+  int sms = 0;      ///< At least so many SMs are kept for this lane alone.
+  Duration spin{};  ///< How long a task polls for each result before it sleeps between polls.
+};
+
+/// What a run does where the driver or the device cannot reserve SMs.
+enum class WithoutReservation : std::uint8_t { refuse, priorities };
+inline constexpr std::array<std::string_view, 2> without_reservation_names = {"refuse",
+                                                                              "priorities"};
+
+/// How the ECU uses its GPU. What is open gets the default of `gpu::Needs`.
+struct GpuSettings {
+  std::optional<WithoutReservation> without_reservation;  ///< Open: refuse.
+  std::optional<int> sms;  ///< All lanes together stay on so many SMs.
+  std::optional<int> device_pool_mib;
+  std::optional<int> pinned_pool_mib;
+  Location where;
 };
 
 struct DataField {
@@ -205,6 +221,8 @@ inline constexpr int max_restarts = 1000;
 inline constexpr int max_policy_window = 100'000;
 inline constexpr int max_checkpoint = 65'535;
 inline constexpr int max_slices = 1'000'000;
+inline constexpr int max_sms = 4096;
+inline constexpr int max_pool_mib = 1 << 20;
 
 struct Table {
   std::string ecu;
@@ -222,6 +240,7 @@ struct Table {
   std::vector<Supervision> supervision;
   std::int64_t supervision_tolerance = 0;  ///< Expired cycles before the global status is stopped.
   Guardian guardian;
+  GpuSettings gpu;
 };
 
 /// Null if the table does not declare it.

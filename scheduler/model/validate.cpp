@@ -47,6 +47,7 @@ class Validator {
     for (const Supervision& entity : table_.supervision) check_supervision(entity);
     if (stage_ != Stage::draft) check_completeness();
     if (stage_ == Stage::to_run) check_priority_levels();
+    check_reservations();
     diagnostics_.append(validate_safety(table_));
     if (stage_ != Stage::draft) diagnostics_.append(validate_plausibility(table_));
     return std::move(diagnostics_);
@@ -281,6 +282,18 @@ class Validator {
     if (entity.cycle == zero) error(entity.where, "the cycle must be longer than zero");
     if (entity.min_time && entity.max_time && *entity.min_time > *entity.max_time) {
       error(entity.where, "min_time is longer than max_time");
+    }
+  }
+
+  void check_reservations() {
+    int reserved = 0;
+    for (const Lane& lane : table_.lanes) {
+      if (lane.sms == 0) continue;
+      reserved += lane.sms;
+      if (reserved <= table_.gpu.sms.value_or(reserved)) continue;
+      error(lane.where, "with '{}' the lanes reserve {} SMs, but `gpu.sms` allows the ECU only {}",
+            lane.name, reserved, *table_.gpu.sms);
+      return;
     }
   }
 

@@ -86,21 +86,28 @@ Result<MpcConfig> Control::problem() const {
 Result<> Control::init(const Setup& setup) {
   Lane* lane = setup.lane;
   MpcMemory memory;
+  Diagnostics refusal;
   if (lane != nullptr) {
-    const auto pool = [lane](Lane::Memory kind) {
-      return
-          [lane, kind](std::size_t bytes) { return lane->allocate(kind, bytes).value_or(nullptr); };
+    const auto pool = [lane, &refusal](Lane::Memory kind) {
+      return [lane, kind, &refusal](std::size_t bytes) {
+        const auto block = lane->allocate(kind, bytes);
+        if (!block) refusal = block.error();
+        return block.value_or(nullptr);
+      };
     };
     memory = {.pinned = pool(Lane::Memory::pinned), .device = pool(Lane::Memory::device)};
   }
   auto mpc = problem().and_then([&](const MpcConfig& config) {
     return MpcController::create(config, lane != nullptr ? Device::cuda : Device::cpu, memory);
   });
-  if (!mpc) return fail(mpc.error());
+  if (!mpc) return fail(refusal.has_errors() ? refusal : mpc.error());
   MpcController& controller = mpc_.emplace(std::move(*mpc));
   if (lane == nullptr) return {};
   return lane->capture([&](Stream stream) { controller.enqueue(stream); }).map([&](Graph* graph) {
     graph_ = graph;
+    // Warms the graph. If that fails, so does the ECU's start.
+    solve({.state = std::array<double, mpc_state_size>{}, .reference = reference_});
+    controller.reset();
   });
 }
 

@@ -40,12 +40,13 @@ Result<> LidarCheck::capture(Lane& lane) {
     jobs_ = *jobs;
     for (Graph** graph : {&sift_and_scan_, &scan_}) {
       const auto captured = lane.capture([&](Stream stream) {
-        if (graph == &sift_and_scan_)
-          corridor::enqueue_sift(stream, &jobs_->sift, workspace->address);
-        corridor::enqueue_scan(stream, &jobs_->scan, workspace->address, &jobs_->nearest_m);
+        corridor::enqueue_check(stream, graph == &sift_and_scan_ ? &jobs_->sift : nullptr,
+                                &jobs_->scan, workspace->address, &jobs_->nearest_m);
       });
       if (!captured) return fail(captured.error());
       *graph = *captured;
+      // The jobs are still empty, so this only warms the graph.
+      if (!(*graph)->replay()) return fail("the emergency check failed on the GPU");
     }
     return {};
   }

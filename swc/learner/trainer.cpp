@@ -30,6 +30,8 @@ Result<> Trainer::capture(Lane& lane) {
     if (!train) return fail(train.error());
     load_ = *load;
     train_ = *train;
+    // Warms both graphs. The learner restarts before its first step, so nothing of this stays.
+    if (!restart(0) || step() == nullptr) return fail("training failed on the GPU");
     return {};
   }
   return fail("the learner was given a lane, but takt was built without CUDA");

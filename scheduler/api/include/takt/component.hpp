@@ -18,6 +18,11 @@ class Input {
     type_->ports[index_].depth = count;
     return *this;
   }
+  /// Reads an output that is `on_device()`. To a fallback, its sample is missing.
+  Input on_device() const {
+    type_->ports[index_].on_device = true;
+    return *this;
+  }
 
  private:
   template <class>
@@ -32,13 +37,22 @@ class Input {
 
 template <class T>
 class Output {
+ public:
+  /// With a lane, the samples are in device memory: give their addresses to kernels, and never
+  /// follow them. Without one they are ordinary. Either way they are neither cleared nor checked.
+  Output on_device() const {
+    type_->ports[index_].on_device = true;
+    return *this;
+  }
+
  private:
   template <class>
   friend class Component;
   template <class>
   friend class RunnableOptions;
-  explicit Output(std::size_t index) : index_(index) {}
+  Output(ComponentType& type, std::size_t index) : type_(&type), index_(index) {}
 
+  ComponentType* type_;
   std::size_t index_;
 };
 
@@ -123,6 +137,12 @@ class RunnableOptions {
     return *this;
   }
 
+  /// Exempts the runnable from the rule against allocation, for a library that breaks it.
+  RunnableOptions& allocates() {
+    runnable_.allocates = true;
+    return *this;
+  }
+
  private:
   ComponentType::Runnable& runnable_;
 };
@@ -145,7 +165,7 @@ class Component {
   template <class T>
   Output<T> output(const std::string& name) {
     type_.ports.push_back({.name = name, .type = &port_type<T>(), .is_input = false});
-    return Output<T>(type_.ports.size() - 1);
+    return {type_, type_.ports.size() - 1};
   }
 
   /// A bool, int, float, double, Duration or string member that the task table may set; its
@@ -166,6 +186,7 @@ class Component {
     runnable.name = name;
     runnable.required = Signature::required();
     runnable.results = std::tuple_size_v<typename Signature::Outputs>;
+    runnable.returns = Signature::returned == 1;
     runnable.run = [](void* instance, const Tick& tick, const detail::Latched* inputs,
                       void* const* outputs) noexcept {
       Signature::call(

@@ -30,6 +30,7 @@ struct ComponentType {
     bool is_input = true;
     std::optional<Duration> max_age;
     std::size_t depth = 1;  ///< Samples latched.
+    bool on_device = false;
   };
 
   struct Parameter {
@@ -50,6 +51,8 @@ struct ComponentType {
     std::vector<std::size_t> writes;  ///< Likewise.
     std::vector<bool> required;       ///< For each input argument: it cannot be missing or stale.
     std::size_t results = 0;          ///< Outputs in the signature.
+    bool returns = false;             ///< The first of them is the returned value.
+    bool allocates = false;
     bool gpu = false;
     bool twin = true;  ///< It goes on along its CPU path when the GPU is lost.
     void (*run)(void* instance, const Tick&, const Latched* inputs,

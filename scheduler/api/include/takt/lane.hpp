@@ -27,7 +27,7 @@ class Graph {
 };
 
 /// A task's access to its CUDA stream. The lane owns all that it hands out, and outlives the
-/// component. Call it from `init()` only.
+/// component. Only `run` may be called after `init()`.
 ///
 /// Kernels can read and write port samples in place. Samples move from job to job and graphs
 /// freeze addresses, so pass their addresses in a `pinned` argument block.
@@ -35,11 +35,18 @@ class Lane {
  public:
   enum class Memory : std::uint8_t { device, pinned };
 
-  /// Zeroed, and aligned to 256 bytes.
+  /// From the ECU's pools: zeroed, and aligned to 256 bytes.
   virtual Result<void*> allocate(Memory memory, std::size_t bytes) = 0;
 
   /// Records what `enqueue` puts on the stream: launches and copies, and nothing that waits.
   virtual Result<Graph*> capture(const std::function<void(Stream)>& enqueue) = 0;
+
+  /// For work that cannot be captured: calls `enqueue(Stream)`, and sleeps until all that it put
+  /// on the stream has ended. The result is that of `Graph::replay`.
+  template <class Enqueue>
+  [[nodiscard]] bool run(const Enqueue& enqueue) noexcept {
+    return run_erased(std::cref(enqueue));  // Wrapping a reference never allocates.
+  }
 
   /// Host memory that kernels reach at the same address.
   template <class T>
@@ -60,6 +67,9 @@ class Lane {
 
  protected:
   ~Lane() = default;
+
+ private:
+  virtual bool run_erased(const std::function<void(Stream)>& enqueue) noexcept = 0;
 };
 
 }  // namespace takt
