@@ -10,7 +10,7 @@ target_compile_options(takt PRIVATE -O0)
 target_link_libraries(takt PRIVATE takt::core takt::model takt::analysis takt::arxml takt::loader
                       takt::mpc_cases takt::rig takt::swc CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-takt_test(cli SOURCES guardian_test.cpp start_up_test.cpp timing_test.cpp LIBRARIES takt::ipc)
+takt_test(cli SOURCES guardian_test.cpp hil_test.cpp start_up_test.cpp timing_test.cpp LIBRARIES takt::ipc)
 if(TAKT_TESTS)
   add_dependencies(cli_test takt)
 endif()

@@ -15,7 +15,7 @@ std::filesystem::path reference_ecu() {
   std::error_code ignored;
   const auto program = std::filesystem::read_symlink("/proc/self/exe", ignored);
   return std::filesystem::weakly_canonical(
-      program.parent_path().parent_path() / "share/takt/ecu/reference.yaml", ignored);
+      program.parent_path().parent_path() / "share/takt/ecu/reference.arxml", ignored);
 }
 
 }  // namespace

@@ -27,9 +27,10 @@ Result<Instant> end_of_run(const std::string& duration) {
 
 /// Prints why not, if the table may not run.
 bool may_run(const model::Table& table, const RunOptions& options) {
-  const Diagnostics faults = analysis::explain(table, analysis::analyse(table));
-  if (!faults.has_errors()) return true;
+  Diagnostics faults = analysis::missing_budgets(table);
+  faults.append(analysis::explain(table, analysis::analyse(table)));
   print_diagnostics(faults);
+  if (!faults.has_errors()) return true;
   log::warning(options.force ? "running a table that fails `takt check`"
                              : "the table fails `takt check`; --force runs it all the same");
   if (options.json && !options.force) print_json({{"schedulable", false}});

@@ -133,7 +133,7 @@ Result<bool> compare_drives(const Settings& settings, bool small) {
   if (!has_gpu_with(small ? 2 * small_gpu_sms : 1))
     return skip("there is no GPU, or it is small itself");
   Diagnostics warnings;
-  auto table = loader::load_table({shipped_file("ecu/reference.yaml")}, {}, warnings);
+  auto table = loader::load_table({shipped_file("ecu/reference.arxml")}, {}, warnings);
   if (!table) return fail(table.error());
   if (small) table->gpu.sms = small_gpu_sms;
   runtime::Registry registry = swc::reference_components();

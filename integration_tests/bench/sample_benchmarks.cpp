@@ -236,7 +236,7 @@ Result<bool> real_soak(const Settings& settings) {
 
 Result<bool> virtual_soak(const Settings& settings) {
   Diagnostics warnings;
-  const auto table = loader::load_table({shipped_file("ecu/reference.yaml")}, {}, warnings);
+  const auto table = loader::load_table({shipped_file("ecu/reference.arxml")}, {}, warnings);
   if (!table) return fail(table.error());
   auto scenario = plant::load_scenario(shipped_file("scenarios/lap.yaml"));
   if (!scenario) return fail(scenario.error());

@@ -195,7 +195,7 @@ bool judge_takeovers(const std::vector<Takeover>& takeovers, FaultKind kind, con
 Result<bool> benchmark_takeover(const Settings& settings) {
   if (!fifo_is_allowed()) return skip("it needs SCHED_FIFO");
   Diagnostics warnings;
-  auto table = loader::load_table({shipped_file("ecu/reference.yaml")}, {}, warnings);
+  auto table = loader::load_table({shipped_file("ecu/reference.arxml")}, {}, warnings);
   if (!table) return fail(table.error());
   const auto track = plant::load_track(shipped_file("roads/circuit.csv"));
   if (!track) return fail(track.error());

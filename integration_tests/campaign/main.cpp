@@ -87,7 +87,7 @@ Result<bool> run_campaign(std::uint64_t runs, std::uint64_t seed,
     circuits.push_back(std::move(*track));
   }
   Diagnostics warnings;
-  return loader::load_table({config / "ecu/reference.yaml"}, {}, warnings)
+  return loader::load_table({config / "ecu/reference.arxml"}, {}, warnings)
       .map(
           [&](model::Table table) { return Campaign(std::move(table), circuits, seed).run(runs); });
 }

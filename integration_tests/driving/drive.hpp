@@ -25,7 +25,7 @@ T value_of(Result<T> result) {
 inline const model::Table& reference_ecu() {
   static Diagnostics warnings;
   static const model::Table table =
-      value_of(loader::load_table({source_path("config/ecu/reference.yaml")}, {}, warnings));
+      value_of(loader::load_table({source_path("config/ecu/reference.arxml")}, {}, warnings));
   return table;
 }
 

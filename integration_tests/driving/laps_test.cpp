@@ -1,4 +1,6 @@
 #include "integration_tests/driving/drive.hpp"
+#include "platform/core/thread.hpp"
+#include "platform/testing/allocation_guard.hpp"
 
 namespace takt::testing {
 namespace {
@@ -86,6 +88,14 @@ TEST(Driving, StopsAtTheEndOfAnOpenRoad) {
   scenario.expect.max_final_speed_mps = 0;
   start_at(scenario, 540);
   EXPECT_NEAR(drive(scenario).outcome.distance_m, 60, 1);
+}
+
+TEST(Driving, NeitherJobsNorFallbacksAllocate) {
+  const plant::Scenario demo =
+      value_of(plant::load_scenario(source_path("config/scenarios/demo.yaml")));
+  const AllocationGuard guard(RealTimeSection::active);
+  EXPECT_GT(task_of(drive(demo), "Control").fallbacks, 0U);
+  EXPECT_EQ(guard.allocations(), 0U);
 }
 
 TEST(Driving, RepeatsBitForBit) {
