@@ -48,7 +48,7 @@ TEST(ArxmlWriter, KeepsAwkwardTables) {
                chains: [{name: One, runnables: [A.R]}, {name: Loop, runnables: [A.R, B.R, A.R]}]})",
           R"({components: [{name: A, runnables: [{name: R, on_data: [X, Y]}]}],
                tasks: [{name: T, runnables: [A.R]}], supervision: [Bare]})",
-          R"({supervision_tolerance: 2, guardian: {restarts: 0}, tasks: [{name: T, period: 1ms, policy: {}}],
+          R"({spin: 50us, supervision_tolerance: 2, guardian: {restarts: 0}, tasks: [{name: T, period: 1ms, policy: {}}],
                outputs: [{name: O, actuator: true, safe: [1e-9, -0.1], e2e: {profile: 5, data_id: 0}}]})",
           R"({supervision: [{name: S, initial: [7, 1], transitions: [[7, 7], [65535, 0], [1, 7]]}]})",
       }) {

@@ -1,16 +1,20 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(takt main.cpp command.cpp check_command.cpp convert_command.cpp
+add_subdirectory(doctor)
+
+add_executable(takt main.cpp command.cpp check_command.cpp convert_command.cpp doctor_command.cpp
                inspect_command.cpp plan_command.cpp timing_report.cpp solve_command.cpp
                ecu_report.cpp ecu_setup.cpp hil_command.cpp owner_commands.cpp run_command.cpp)
 takt_configure(takt)
 target_compile_definitions(takt PRIVATE TAKT_VERSION="${PROJECT_VERSION}")
 target_compile_options(takt PRIVATE -O0)
 target_link_libraries(takt PRIVATE takt::core takt::model takt::analysis takt::arxml takt::loader
-                      takt::mpc_cases takt::rig takt::swc CLI11::CLI11 nlohmann_json::nlohmann_json)
+                      takt::doctor takt::mpc_cases takt::rig takt::swc CLI11::CLI11
+                      nlohmann_json::nlohmann_json)
 
-takt_test(cli SOURCES guardian_test.cpp hil_test.cpp start_up_test.cpp timing_test.cpp LIBRARIES takt::ipc)
+takt_test(cli SOURCES doctor_test.cpp guardian_test.cpp hil_test.cpp start_up_test.cpp timing_test.cpp
+          LIBRARIES takt::doctor takt::ipc)
 if(TAKT_TESTS)
   add_dependencies(cli_test takt)
 endif()

@@ -19,6 +19,7 @@ using Action = std::function<Result<Exit>()>;
 // Each declares its arguments on its own subcommand.
 Action check_command(CLI::App& command);
 Action convert_command(CLI::App& command);
+Action doctor_command(CLI::App& command);
 Action faults_command(CLI::App& command);
 Action hil_command(CLI::App& command);
 Action inspect_command(CLI::App& command);

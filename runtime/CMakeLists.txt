@@ -13,3 +13,4 @@ takt_library(live
 add_dependencies(takt_live takt-guardian)
 takt_test(assembly LOGIC SOURCES device_port_test.cpp ecu_test.cpp example_test.cpp
           LIBRARIES takt::loader takt::runtime $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
+takt_test(client SOURCES client_test.cpp LIBRARIES takt::live takt::loader)

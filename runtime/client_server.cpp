@@ -165,7 +165,9 @@ Result<> ClientServer::attach(Client& client, const client::Request& request) {
     }
     const std::size_t others = clients_of(port.channel, direction);
     if (publishes && settings.e2e)
-      return fail("it is protected by E2E, so its samples must come over DDS");
+      return fail(
+          "it is protected by E2E, so its samples must come over DDS; for a client, leave `e2e` "
+          "off this input");
     if (publishes && others > 0) return fail("another client already publishes it");
     if (others == executive::Showcase::readers)
       return fail(fmt::format("it already has {} subscribers, which is the most", others));

@@ -52,6 +52,12 @@ TEST(Loader, TheManualsExampleIsReadyToRun) {
   EXPECT_EQ(to_run(trial.yaml).yaml, trial.yaml);
 }
 
+TEST(Loader, ASpinMayTakeHalfOfACore) {
+  EXPECT_TRUE(contains(to_run(least, "spin: 0.416ms").yaml, "spin: 416us"));
+  EXPECT_TRUE(contains(to_run(least, "spin: 417us").errors, "at most 416us"));
+  EXPECT_TRUE(contains(to_run(wired, "spin: 2ms").errors, "at most 1000us"));
+}
+
 TEST(Loader, ReadsTablesAsPeopleSaveThem) {
   std::string windows = "\xEF\xBB\xBF";
   std::string utf16 = "\xFF\xFE";

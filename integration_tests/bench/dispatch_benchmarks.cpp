@@ -81,7 +81,7 @@ Result<double> measure_dispatch_us(int runnables, Duration length) {
       });
 }
 
-/// What an executive costs that only calls the runnables, in a loop.
+/// The least that any executive could cost.
 double plain_call_us() {
   constexpr int calls = 1'000'000;
   const ComponentType type = component_type<Blend>("Blend");

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <sstream>
+#include <thread>
 
 #include "integration_tests/bench/bench.hpp"
 #include "integration_tests/bench/stage.hpp"
+#include "platform/core/units.hpp"
 
 namespace takt::bench {
 namespace {
@@ -31,6 +33,10 @@ struct Endless {
   static SmallBlob answer(Fault) noexcept { return {}; }
 };
 
+std::string label_of(Duration spinning) {
+  return spinning > Duration::zero() ? "spin: " + format_duration(spinning) : "no spin";
+}
+
 int cores_to_use() { return std::min<int>(2, allowed_cpus().size()); }
 
 /// Prints the lateness of a job on each core, and returns the worst p99.
@@ -45,7 +51,7 @@ Result<Duration> measure_releases(Duration spinning, Duration length) {
   return start_ecu(table, {component_type<Idle>("Idle")}).map([&](const LiveEcu& ecu) {
     const Duration cpu_time = cpu_time_during(length);
     ecu->stop();
-    const char* label = spinning > Duration::zero() ? "spin: 100us" : "no spin";
+    const std::string label = label_of(spinning);
     Duration worst{};
     for (int core = 0; core < table.cores; ++core) {
       const Histogram& lateness = statistics_of(*ecu, core).waiting_time;
@@ -108,38 +114,48 @@ Result<Duration> measure_fallbacks(Duration spinning, Duration length) {
   add_component(table, "Hung", "Endless");
   add_outside_port(table, "Out", model::Direction::output, {"Hung", "Out"});
 
-  Histogram lateness;
-  std::atomic<const runtime::LiveEcu*> clock{nullptr};
+  Histogram published;
+  Histogram sent;
+  std::atomic<const runtime::LiveEcu*> running{nullptr};
   const auto tap = [&](const runtime::OutsideChannel&, const RawSample& sample) {
-    if (const runtime::LiveEcu* ecu = clock) lateness.add(ecu->now() - sample.time);
+    if (const runtime::LiveEcu* ecu = running) sent.add(ecu->now() - sample.time);
+  };
+  const auto after_round = [&, seen = std::optional<std::int64_t>()]() mutable {
+    const runtime::LiveEcu* ecu = running;
+    if (ecu == nullptr) return;
+    // Every deadline has a fallback, so their count tells the deadline.
+    const auto count = static_cast<std::int64_t>(statistics_of(*ecu, 0).fallbacks.value());
+    while (seen && *seen < count) published.add(ecu->now() - Instant(++*seen * release_period));
+    seen = count;
   };
   Endless::may_end = false;
-  return start_ecu(table, {component_type<Endless>("Endless")}, tap).map([&](const LiveEcu& ecu) {
-    clock = ecu.get();
-    cpu_time_during(length);
-    clock = nullptr;
-    Endless::may_end = true;
-    ecu->stop();
-    print_times(spinning > Duration::zero() ? "spin: 100us, deadline to gateway"
-                                            : "no spin, deadline to gateway",
-                lateness);
-    return lateness.percentile(99);
-  });
+  return start_ecu(table, {component_type<Endless>("Endless")}, tap, after_round)
+      .map([&](const LiveEcu& ecu) {
+        running = ecu.get();
+        std::this_thread::sleep_for(length);
+        running = nullptr;
+        Endless::may_end = true;
+        ecu->stop();
+        print_times(label_of(spinning) + ", published", published);
+        print_times(label_of(spinning) + ", in the gateway's hands", sent);
+        return published.percentile(99);
+      });
 }
 
 Result<bool> fallback_lateness(const Settings& settings) {
   const Duration length = settings.duration.value_or(10s);
   return measure_fallbacks({}, length)
       .and_then([&](Duration) { return measure_fallbacks(spin, length); })
-      .map([](Duration p99) { return judge("with spinning, p99 is within 50 us", p99 <= 50us); });
+      .map([](Duration p99) {
+        return judge("with spinning, it is published within 50 us at p99", p99 <= 50us);
+      });
 }
 
 }  // namespace
 
 std::vector<Benchmark> release_benchmarks() {
-  return {
-      {"release", "How late a job begins, beside cyclictest", release_lateness},
-      {"fallback", "How late the fallback of a job that never returns leaves", fallback_lateness}};
+  return {{"release", "How late a job begins, beside cyclictest", release_lateness},
+          {"fallback", "How late the fallback of a job that never returns is", fallback_lateness}};
 }
 
 }  // namespace takt::bench

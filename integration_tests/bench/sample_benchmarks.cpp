@@ -165,7 +165,7 @@ Result<bool> sample_cost(const Settings& settings) {
   print_figure("one copy of 4 MiB", fmt::format("{:.0f} us", copy_us()));
   return with_visitors([&](Visitors& visitors) { return time_visits(visitors, length); },
                        [&](const runtime::LiveEcu& ecu) {
-                         cpu_time_during(length);
+                         std::this_thread::sleep_for(length);
                          const auto p50 = [&](std::size_t task) {
                            return statistics_of(ecu, task).cpu_time.percentile(50);
                          };
@@ -218,7 +218,7 @@ bool watch_growth(runtime::LiveEcu& ecu, Duration length) {
   Growth memory;
   Growth chunks;
   for (int look = 1; look <= looks; ++look) {
-    cpu_time_during(length / looks);
+    std::this_thread::sleep_for(length / looks);
     memory.see(resident_kib(), 1.0 * look / looks);
     chunks.see(ecu.shared_memory().chunks_in_use(), 1.0 * look / looks);
   }

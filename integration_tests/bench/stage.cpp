@@ -18,12 +18,12 @@ void add_outside_port(model::Table& table, const std::string& name, model::Direc
                                                                    : model::Connection{port, own});
 }
 
-Result<LiveEcu> start_ecu(model::Table table, runtime::Registry registry,
-                          runtime::Gateway::Tap tap) {
+Result<LiveEcu> start_ecu(model::Table table, runtime::Registry registry, runtime::Gateway::Tap tap,
+                          std::function<void()> on_round) {
   constexpr int domain = 78;  // Neither a vehicle's default nor the rig's.
   return runtime::LiveEcu::assemble(std::move(table), std::move(registry), {.domain = domain})
       .and_then([&](LiveEcu ecu) {
-        return ecu->start(std::move(tap), {}).map([&] { return std::move(ecu); });
+        return ecu->start(std::move(tap), std::move(on_round)).map([&] { return std::move(ecu); });
       });
 }
 

@@ -40,7 +40,7 @@ void add_outside_port(model::Table& table, const std::string& name, model::Direc
 
 using LiveEcu = std::unique_ptr<runtime::LiveEcu>;
 Result<LiveEcu> start_ecu(model::Table table, runtime::Registry registry,
-                          runtime::Gateway::Tap tap = {});
+                          runtime::Gateway::Tap tap = {}, std::function<void()> on_round = {});
 
 const executive::TaskStatistics& statistics_of(const runtime::LiveEcu& ecu, std::size_t task);
 

@@ -90,13 +90,17 @@ Result<> check_shared_memory(std::size_t bytes) {
 
 }  // namespace
 
-Result<HostClaim> claim_host(std::size_t shared_bytes) {
+Result<> check_host() {
   for (const char* folder : {"/tmp", shared_folder}) {
     if (access(folder, W_OK | X_OK) != 0) {
       return fail(fmt::format("iceoryx must write to {}: {}", folder, std::strerror(errno)));
     }
   }
-  const auto group = own_group();
+  return own_group().and_then([](const std::string&) { return check_shared_memory(0); });
+}
+
+Result<HostClaim> claim_host(std::size_t shared_bytes) {
+  const auto group = check_host().and_then(own_group);
   if (!group) return fail(group.error());
 
   // RouDi's own lock can only be probed, so two ECUs that start together would both pass. Locking

@@ -23,6 +23,9 @@ struct HostClaim {
   std::vector<std::string> files;  ///< All that the ECU will create; the segment last.
 };
 
+/// Whether this user could run RouDi here, given the space and no other RouDi. It changes nothing.
+Result<> check_host();
+
 Result<HostClaim> claim_host(std::size_t shared_bytes);
 
 }  // namespace takt::iceoryx

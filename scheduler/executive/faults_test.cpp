@@ -177,4 +177,32 @@ TEST(Faults, WhateverHappensEachDeadlineHasExactlyOneOutput) {
   }
 }
 
+TEST(Statistics, TellALateStartFromAnOverrunAndAStall) {
+  Bench bench;
+  bench.add(every(10ms, 10ms, 3ms, 2));
+  bench.add(every(10ms, 4ms, 2ms, 1));
+  bench.add(every(10ms, 1ms, 2ms, 0));
+  bench.run_through(29ms);
+  bench.time().stall_until(Instant(35ms));
+  bench.run_through(35ms);
+  EXPECT_EQ(bench.statistics(0).waiting_time.max(), 0ms);
+  EXPECT_EQ(bench.statistics(1).waiting_time.max(), 3ms);
+  EXPECT_EQ(bench.statistics(1).late_starts.value(), 3U);
+  EXPECT_EQ(bench.statistics(2).misses.value(), 3U);
+  EXPECT_EQ(bench.statistics(2).late_starts.value(), 0U);
+  EXPECT_EQ(bench.statistics(0).stalled.value(), 0U);
+  EXPECT_EQ(bench.statistics(1).stalled.value(), 1U);
+}
+
+TEST(Statistics, DataAgeRunsFromArrivalToDeparture) {
+  Bench bench;
+  bench.add(every(10ms, 2ms));
+  bench.add(every(5ms, 1ms), {.channel = 1});
+  bench.feed(7ms, 1);
+  bench.run_through(16ms);
+  EXPECT_EQ(bench.dispatcher().outlet(2).data_age().max(), 11ms);  // From 0 ms, before the sample.
+  bench.run_through(21ms);
+  EXPECT_EQ(bench.dispatcher().outlet(2).data_age().max(), 14ms);
+}
+
 }  // namespace takt::executive::test

@@ -112,6 +112,25 @@ TEST(RealTime, SamplesCrossThreadsWhole) {
   }
 }
 
+TEST(RealTime, SpinningStartsNoJobEarlyOrTwice) {
+  Bench bench;
+  bench.schedule.spin = 100us;
+  bench.schedule.cores = 2;
+  std::atomic<const RealTime*> clock = nullptr;
+  std::atomic<int> jobs = 0;
+  for (const int core : {0, 1}) {
+    bench.add(every(1ms, 1ms)).body = [&, last = Instant(-1ns)](const Probe::Call& call) mutable {
+      EXPECT_GT(call.tick.now, std::exchange(last, call.tick.now));
+      EXPECT_TRUE(clock == nullptr || clock.load()->now() >= call.tick.now);
+      return ++jobs;
+    };
+    bench.schedule.tasks.back().core = core;
+  }
+  const auto executive = start(bench, true);
+  clock = executive.get();
+  EXPECT_TRUE(eventually([&] { return jobs > 100; }));
+}
+
 TEST(RealTime, ASpinningJobIsDemotedAndRestored) {
   if (!fifo_is_allowed()) GTEST_SKIP() << "SCHED_FIFO is not allowed";
   Bench bench;

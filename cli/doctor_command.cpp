@@ -1,0 +1,45 @@
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "cli/doctor/findings.hpp"
+
+namespace takt::cli {
+namespace {
+
+const char* status_of(const doctor::Finding& finding) {
+  constexpr std::array names = {"ok", "skipped", "advice", "problem"};
+  return names.at(static_cast<std::size_t>(finding.status));
+}
+
+Exit examine_host(bool json) {
+  const std::vector<doctor::Finding> findings = doctor::examine(doctor::read_host());
+  const auto problems =
+      std::ranges::count(findings, doctor::Finding::Status::problem, &doctor::Finding::status);
+  if (json) {
+    Json checks = Json::array();
+    for (const doctor::Finding& finding : findings) {
+      checks.push_back({{"name", finding.name},
+                        {"status", status_of(finding)},
+                        {"found", finding.found},
+                        {"fix", finding.fix.empty() ? Json() : Json(finding.fix)}});
+    }
+    print_json({{"ready", problems == 0}, {"checks", checks}});
+  } else {
+    for (const doctor::Finding& finding : findings) {
+      fmt::print("{:8} {:18} {}\n", status_of(finding), finding.name, finding.found);
+      if (!finding.fix.empty()) fmt::print("{:27} fix: {}\n", "", finding.fix);
+    }
+    fmt::print("\nThis host is {}ready for real time.\n", problems == 0 ? "" : "not ");
+  }
+  return problems == 0 ? Exit::success : Exit::negative_verdict;
+}
+
+}  // namespace
+
+Action doctor_command(CLI::App& command) {
+  const auto json = std::make_shared<bool>();
+  add_json_flag(command, *json);
+  return [json] { return examine_host(*json); };
+}
+
+}  // namespace takt::cli

@@ -1,0 +1,103 @@
+#include "cli/doctor/findings.hpp"
+#include "platform/core/names.hpp"
+#include "platform/testing/private_host.hpp"
+#include "platform/testing/program.hpp"
+
+namespace takt::doctor {
+namespace {
+
+using namespace std::chrono_literals;
+using enum Finding::Status;
+
+HostFacts tuned_jetson() {
+  return {.kernel_version = "#1 SMP PREEMPT_RT Thu Sep 12",
+          .fifo_allowed = true,
+          .may_lock_memory = true,
+          .allowed_cpus = {3, 10},
+          .isolated_cpus = "2-4,10",
+          .governors = {"performance", "performance"},
+          .free_shared_mib = 4000,
+          .gpu = {{"Orin", {0, -5, 16, 2, 8}, GpuProcesses{}}},
+          .jetson = {{"pmode:0000",
+                      "< POWER_MODEL ID=0 NAME=MAXN >\n< POWER_MODEL ID=10 NAME=15W >", "9", "9"}},
+          .wake_up_p99 = 20us,
+          .wake_up_max = 60us};
+}
+
+TEST(Doctor, FindsNothingOnATunedHost) {
+  for (const Finding& finding : examine(tuned_jetson())) {
+    EXPECT_EQ(finding.status, ok) << finding.name;
+  }
+}
+
+TEST(Doctor, NamesEachFaultWithItsFixAndNoOther) {
+  struct Case {
+    void (*spoil)(HostFacts&);
+    const char* name;
+    Finding::Status status;
+    const char* words;
+  };
+  const std::vector<Case> cases = {
+      {[](HostFacts& h) { h.kernel_version = "#1 SMP"; }, "preemption", advice, "voluntary"},
+      {[](HostFacts& h) {
+         h.kernel_version = "#1 SMP PREEMPT_DYNAMIC";
+         h.preemption_modes = "(none) voluntary full";
+       },
+       "preemption", advice, "preempt=full"},
+      {[](HostFacts& h) { h.fifo_allowed = false; }, "real_time_limit", problem, "rtprio 95"},
+      {[](HostFacts& h) { h.may_lock_memory = false; }, "memory_lock_limit", problem, "memlock"},
+      {[](HostFacts& h) { h.isolated_cpus = ""; }, "isolated_cores", advice, "isolcpus"},
+      {[](HostFacts& h) {
+         h.allowed_cpus = {1, 2};
+       },
+       "isolated_cores", advice, "-c 2-4,10"},
+      {[](HostFacts& h) { h.governors[1] = "schedutil"; }, "governor", advice, "schedutil"},
+      {[](HostFacts& h) { h.free_shared_mib = 64; }, "shared_memory", problem, "--shm-size"},
+      {[](HostFacts& h) { h.iceoryx_obstacle = "no ACLs"; }, "shared_memory", problem, "no ACLs"},
+      {[](HostFacts& h) { h.gpu.reset(); }, "gpu", advice, "CPU paths"},
+      {[](HostFacts& h) { h.gpu->offer.greatest_priority = -1; }, "priority_range", advice, "2"},
+      {[](HostFacts& h) { h.gpu->offer.groups = 0; }, "sm_reservation", advice, "priorities alone"},
+      {[](HostFacts& h) {
+         h.gpu->others = {1, 0};
+       },
+       "gpu_processes", problem, "nvidia-smi"},
+      {[](HostFacts& h) {
+         h.gpu->others = {0, 1};
+       },
+       "gpu_processes", advice, "1 drawing"},
+      {[](HostFacts& h) { h.jetson->power_status = "pmode:0010"; }, "jetson_power_mode", advice,
+       "15W"},
+      {[](HostFacts& h) { h.jetson->gpu_min_hz = "3"; }, "jetson_clocks", advice, "jetson_clocks"},
+      {[](HostFacts& h) { h.wake_up_max = 2ms; }, "jitter", advice, "2000 us"},
+      {[](HostFacts& h) { h.wake_up_p99 = 2ms; }, "jitter", problem, "spin"},
+  };
+  for (const auto& [spoil, name, status, words] : cases) {
+    SCOPED_TRACE(name);
+    HostFacts host = tuned_jetson();
+    spoil(host);
+    std::vector<Finding> findings = examine(host);
+    std::erase_if(findings, [](const Finding& finding) { return finding.status < advice; });
+    ASSERT_EQ(findings.size(), 1U);
+    EXPECT_EQ(findings[0].name, name);
+    EXPECT_EQ(findings[0].status, status);
+    EXPECT_NE(findings[0].fix, "");
+    EXPECT_TRUE(testing::contains(findings[0].found + findings[0].fix, words));
+  }
+}
+
+TEST(Doctor, ABuildThatCannotUseItsGpuIsAProblem) {
+  const std::vector<Finding> findings = examine({.why_no_gpu = "cannot load a kernel image"});
+  EXPECT_EQ(find_named(findings, "kernel_image")->status, problem);
+}
+
+using DoctorCommand = testing::PrivateHost;
+
+TEST_F(DoctorCommand, ExitsWithOneOnDockersSharedMemory) {
+  if (!isolated() || !mount_shared_memory("tmpfs", "size=64m")) GTEST_SKIP() << "cannot mount";
+  const testing::Program::Ending ending = testing::run_takt({"doctor", "--json"});
+  EXPECT_EQ(ending.status, 1);
+  EXPECT_TRUE(testing::contains(ending.output, "64 MiB are free"));
+}
+
+}  // namespace
+}  // namespace takt::doctor
