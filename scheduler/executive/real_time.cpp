@@ -10,6 +10,9 @@ namespace takt::executive {
 
 using namespace std::chrono_literals;
 
+/// The least time between two looks at a job's CPU time, and so how far it can get past its budget.
+constexpr Duration resolution = 100us;
+
 RealTime::RealTime(Dispatcher& dispatcher, const Injector& injector, Options options)
     : dispatcher_(dispatcher),
       injector_(injector),
@@ -151,12 +154,10 @@ void RealTime::start_job(std::size_t task) noexcept {
   worker.claims_core.store(true, std::memory_order_relaxed);
   worker.cpu_time_at_begin.store(not_begun, std::memory_order_relaxed);
   worker.released.post();
-  worker.next_budget_check = budget > Duration::zero() ? now() + budget : never;
+  worker.next_budget_check = budget > Duration::zero() ? now() + budget + resolution : never;
 }
 
 Instant RealTime::enforce_budgets(Instant now) noexcept {
-  // The least time between two looks, and so how far a job can get past its budget.
-  constexpr Duration resolution = 100us;
   Instant next = never;
   for (std::size_t index = 0; index < workers_.size(); ++index) {
     Worker& worker = workers_[index];
