@@ -26,14 +26,20 @@ class RunningEcu : public testing::PrivateHost {
         "table.yaml", "guardian: {grace: 1s, restarts: " + std::to_string(restarts) +
                           ", watchdog: " + folder.write("watchdog", "").string() +
                           "}\ntasks: [{name: Load, period: 20ms, priority: 1, budget: 100us}]");
-    return {"env",           "NOTIFY_SOCKET=" + (folder.path() / "systemd").string(),
-            testing::takt_program(), "run",
-            table,           "--synthetic",
-            "--json",        "--fault-memory",
+    return {"env",
+            "NOTIFY_SOCKET=" + (folder.path() / "systemd").string(),
+            testing::takt_program(),
+            "run",
+            table,
+            "--synthetic",
+            "--json",
+            "--fault-memory",
             folder.path() / "faults"};
   }
 
-  [[nodiscard]] std::string feeds() const { return read_text_file(folder.path() / "watchdog").value(); }
+  [[nodiscard]] std::string feeds() const {
+    return read_text_file(folder.path() / "watchdog").value();
+  }
 
   /// The status, once it holds `text`.
   static std::string status_with(std::string_view text) {
@@ -104,6 +110,15 @@ TEST_F(RunningEcu, TheExecutorEndsWithTheGuardian) {
   EXPECT_EQ(ecu.wait().status, 1);
   EXPECT_FALSE(ecu.group_alive());
   EXPECT_FALSE(iceoryx_files_exist());
+}
+
+TEST_F(RunningEcu, AGuardianThatStandsStillCountsAsDead) {
+  Program ecu(run_command(3));
+  ASSERT_TRUE(ecu.await("is running"));
+  ipc::Process(id_of("guardian")).signal(SIGSTOP);
+  ASSERT_TRUE(ecu.await("the guardian stands still"));
+  EXPECT_EQ(ecu.wait().status, 1);
+  EXPECT_FALSE(ecu.group_alive());
 }
 
 TEST_F(RunningEcu, BothEndWithTheirParent) {

@@ -15,6 +15,19 @@ struct HilOptions : EcuOptions {
   bool virtual_time = false;
 };
 
+void warn_if_it_tests_nothing(const plant::Scenario& scenario) {
+  Diagnostics warnings;
+  if (!scenario.track.points.empty() && scenario.speed_limit_mps == 0) {
+    warnings.warning(
+        {}, scenario.name + " has neither road.speed_limit nor ego.speed, so the car stands still");
+  }
+  for (const plant::Incident& fault : scenario.faults) {
+    if (fault.at >= scenario.duration)
+      warnings.warning(fault.where, "this fault comes after the end of the drive");
+  }
+  print_diagnostics(warnings);
+}
+
 /// Every scenario, or everything that is wrong with any of them.
 Result<std::vector<plant::Scenario>> load_scenarios(const HilOptions& options,
                                                     const Result<model::Table>& table) {
@@ -27,6 +40,7 @@ Result<std::vector<plant::Scenario>> load_scenarios(const HilOptions& options,
     } else if (table) {
       const auto injections = rig::injections_for(*scenario, *table);
       if (!injections) diagnostics.append(injections.error());
+      warn_if_it_tests_nothing(*scenario);
       scenarios.push_back(std::move(*scenario));
     }
   }

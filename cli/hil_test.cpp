@@ -61,6 +61,11 @@ TEST_F(Hil, AFailedExpectationIsStatus1) {
   EXPECT_TRUE(contains(ending.output, R"("passed": false)"));
 }
 
+TEST_F(Hil, AFaultThatNeverComesIsPointedOut) {
+  const auto ending = drive("duration: 100ms\nfaults: [{kind: hang, task: Control, at: 2s}]");
+  EXPECT_TRUE(contains(ending.errors, "drive.yaml:2: warning"));
+}
+
 TEST_F(Hil, AskingForCudaGetsTheGpuOrAnError) {
   const auto ending = drive("duration: 100ms", {"--device", "cuda"});
   EXPECT_TRUE(ending.status == 0 ? contains(ending.output, R"("device": "cuda")")

@@ -77,7 +77,7 @@ void EventLog::drain(const Observer& observer) {
       continue;
     }
     const std::string repeats =
-        throttle.unlogged > 0 ? fmt::format(" (and {} times since last logged)", throttle.unlogged)
+        throttle.unlogged > 0 ? fmt::format("  (and {} more since last logged)", throttle.unlogged)
                               : "";
     log::warning(
         fmt::format("at {:.3f} s, {}{}", seconds(event->time.time_since_epoch()), text, repeats));

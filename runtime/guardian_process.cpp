@@ -3,14 +3,19 @@
 #include <fmt/core.h>
 #include <sys/eventfd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 
+#include "platform/core/log.hpp"
 #include "platform/core/names.hpp"
 
 namespace takt::runtime {
 namespace {
+
+using namespace std::chrono_literals;
 
 constexpr const char* guardian_name = "takt-guardian";
 
@@ -100,7 +105,17 @@ void GuardianProcess::update() {
     std::vector<std::byte> command(sizes_[actuator]);
     if (outbox_.take(actuator, command.data())) last_commands_[actuator] = std::move(command);
   }
-  if (guardian::Status status; outbox_.take(last_commands_.size(), &status)) status_ = status;
+  // A stall of the whole host holds up this process too, and counts as one short gap.
+  const Instant now = guardian::host_time();
+  silence_ += std::min<Duration>(now - std::exchange(last_update_, now), 100ms);
+  if (guardian::Status status; outbox_.take(last_commands_.size(), &status)) {
+    status_ = status;
+    silence_ = {};
+  }
+  if (silence_ < 1s) return;
+  silence_ = {};
+  log::warning("the guardian stands still, and is ended");
+  child_.process().signal(SIGKILL);
 }
 
 }  // namespace takt::runtime

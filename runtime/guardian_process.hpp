@@ -36,7 +36,7 @@ class GuardianProcess {
                                        int domain, bool watchdogs);
 
   void order(guardian::Order order) { connection_.send(order); }
-  /// Reads what it has last said.
+  /// Reads what it has last said. One that has stood still for a second is killed.
   void update();
   [[nodiscard]] const guardian::Status& status() const { return status_; }
   /// What that actuator was last sent. Empty before the first command.
@@ -51,6 +51,8 @@ class GuardianProcess {
   ipc::Mailbox outbox_;
   std::vector<std::size_t> sizes_;  ///< Of the outbox's slots.
   guardian::Status status_;
+  Instant last_update_ = guardian::host_time();
+  Duration silence_{};
   std::vector<std::vector<std::byte>> last_commands_;
 };
 

@@ -226,8 +226,11 @@ void RealTime::run_job(std::size_t task) noexcept {
     while (thread_cpu_time() < done && !stopping_.load(std::memory_order_relaxed)) {
     }
   }
-  if (sabotage.earliest_end > job.job_release())
-    sleep_until(worker.interrupted, sabotage.earliest_end);
+  if (sabotage.earliest_end > job.job_release()) {
+    // Put off by the job's own wait, or its miss would be blamed on a late wake-up.
+    const Duration waited = sabotage.earliest_end == never ? 0ns : begin - job.job_release();
+    sleep_until(worker.interrupted, sabotage.earliest_end + waited);
+  }
   const Duration cpu_time = thread_cpu_time() - started;
   worker.claims_core.store(false, std::memory_order_relaxed);
   job.finish(begin, now(), cpu_time);
