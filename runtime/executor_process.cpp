@@ -49,13 +49,16 @@ class Executor {
     auto assembled = LiveEcu::assemble(brief_.table, brief_.registry, std::move(options));
     if (!assembled) return fail(assembled.error());
     live_ = std::move(*assembled);
- outside_ = &live_->ecu().outside();
- injector_ = &live_->injector();
+    outside_ = &live_->ecu().outside();
+    injector_ = &live_->injector();
     supervision::Supervisor& supervisor = live_->supervisor();
     if (brief_.stopped) supervisor.request_stop();
     return live_
-        ->start([this](const OutsideChannel& port, const RawSample& sample) { pass_on(port, sample); },
-                [&] { inbox_.beat({supervisor.progress(), supervisor.stopped()}); })
+        ->start(
+            [this](const OutsideChannel& port, const RawSample& sample) { pass_on(port, sample); },
+            [&] {
+              inbox_.beat({supervisor.progress(), supervisor.stopped()});
+            })
         .map([&] {
           const Duration epoch = live_->epoch().time_since_epoch();
           if (brief_.origin != never) live_->injector().arm(brief_.origin - epoch);
@@ -103,8 +106,8 @@ class Executor {
   ipc::Connection& parent_;
   std::vector<std::string> events_;
   // For the sending thread, which must not read `live_`.
-const std::vector<OutsideChannel>* outside_ = nullptr;
-executive::Injector* injector_ = nullptr;
+  const std::vector<OutsideChannel>* outside_ = nullptr;
+  executive::Injector* injector_ = nullptr;
   std::atomic<Duration> epoch_{};  ///< Logical time's zero in host time. Zero until it is known.
   std::atomic<Instant> origin_;
   std::atomic<std::uint64_t> hash_{0};

@@ -56,7 +56,8 @@ TEST(GuardedDrive, AResetLetsTheRestartedExecutorDriveAndTheReportCoversBoth) {
 }
 
 TEST(GuardedDrive, WithoutTheGuardianTheActuatorsTimeOut) {
-  plant::Scenario scenario = cruising_with({.kind = ProcessFault::guardian_killed, .at = 300ms}, 2s);
+  plant::Scenario scenario =
+      cruising_with({.kind = ProcessFault::guardian_killed, .at = 300ms}, 2s);
   scenario.expect = {.max_final_speed_mps = 15};
   const rig::Drive result = drive(scenario);
   EXPECT_NEAR(result.outcome.longest_command_gap_s, 1.7, 0.01);

@@ -112,7 +112,7 @@ TEST(Guardian, PlaysOutTheContingencyAndThenHoldsTheSafeValue) {
   EXPECT_EQ(bench.sent, 2 + 400 / 2);
   EXPECT_EQ(bench.status().takeovers, 1);
   EXPECT_TRUE(bench.guardian.played_out(bench.now + 200ms));
-EXPECT_EQ(guard.allocations(), 0);
+  EXPECT_EQ(guard.allocations(), 0);
 }
 
 TEST(Guardian, HoldsTheLastStepWithoutASafeValue) {

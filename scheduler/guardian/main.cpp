@@ -31,7 +31,8 @@ class Service final : private Effects {
     return ipc::Mailbox::attach(Descriptor(charter_.inbox), sizes)
         .and_then([&](ipc::Mailbox inbox) {
           inbox_ = std::move(inbox);
-          return ipc::Mailbox::attach(Descriptor(charter_.outbox), outbox_sizes(charter_.actuators));
+          return ipc::Mailbox::attach(Descriptor(charter_.outbox),
+                                      outbox_sizes(charter_.actuators));
         })
         .and_then([&](ipc::Mailbox outbox) {
           outbox_ = std::move(outbox);

@@ -47,7 +47,8 @@ std::vector<std::size_t> inbox_sizes(const std::vector<Actuator>& actuators) {
 
 std::vector<std::size_t> outbox_sizes(const std::vector<Actuator>& actuators) {
   std::vector<std::size_t> sizes(actuators.size() + 1, sizeof(Status));
-  for (std::size_t i = 0; i < actuators.size(); ++i) sizes[i] = command_type(*actuators[i].type).size;
+  for (std::size_t i = 0; i < actuators.size(); ++i)
+    sizes[i] = command_type(*actuators[i].type).size;
   return sizes;
 }
 

@@ -36,7 +36,8 @@ void Watchdogs::disarm() noexcept {
 
 void Watchdogs::write_device(char byte) const noexcept {
   // A feed that fails needs no report: the watchdog is the report.
-  if (device_) [[maybe_unused]] const ssize_t written = write(device_.get(), &byte, 1);
+  if (device_) [[maybe_unused]]
+    const ssize_t written = write(device_.get(), &byte, 1);
 }
 
 bool Watchdogs::notify(std::string_view message) const noexcept {
