@@ -62,10 +62,11 @@ void CudaLane::collect_time() noexcept {
   if (!std::exchange(timed_, false)) return;
   // The end event follows the sequence number by a few microseconds.
   const auto limit = steady_clock::now() + 100us;
-  float ms = 0;
-  while (cudaEventElapsedTime(&ms, start_.get(), end_.get()) == cudaErrorNotReady &&
-         steady_clock::now() < limit) {
+  while (cudaEventQuery(end_.get()) == cudaErrorNotReady) {
+    if (steady_clock::now() >= limit) return;
   }
+  float ms = 0;
+  cudaEventElapsedTime(&ms, start_.get(), end_.get());
   use_.time += std::chrono::duration_cast<Duration>(std::chrono::duration<float, std::milli>(ms));
 }
 
