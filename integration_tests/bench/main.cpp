@@ -31,7 +31,9 @@ void print_help(const std::vector<Benchmark>& all) {
       "Without a name, all of these run:\n");
   for (const Benchmark& benchmark : all)
     fmt::print("  {:16} {}\n", benchmark.name, benchmark.summary);
-  fmt::print("\nExit status: 0, or 1 if a target was missed, or 2 if a benchmark could not run.\n");
+  fmt::print(
+      "\nExit status: 0, or 1 if a target was missed, or 2 if a benchmark could not run.\n"
+      "One that needs a GPU is skipped without it, which does not count.\n");
 }
 
 Result<Request> parse_arguments(int argc, char** argv, const std::vector<Benchmark>& all) {

@@ -10,6 +10,10 @@
 #include <cstring>
 #include <thread>
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace takt {
 namespace {
 
@@ -40,6 +44,9 @@ bool Semaphore::wait_until(WallClock::time_point time) noexcept {
   while (sem_clockwait(&semaphore_, CLOCK_MONOTONIC, &limit) != 0) {
     if (errno != EINTR) return false;
   }
+#ifdef __SANITIZE_THREAD__
+  __tsan_acquire(&semaphore_);  // TSan knows sem_post and sem_wait, but not sem_clockwait.
+#endif
   return true;
 }
 

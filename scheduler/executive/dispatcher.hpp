@@ -52,8 +52,8 @@ class Dispatcher {
     bool is_release;
     std::size_t task;
 
-    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the generated `<=> 0` for a
-    // pointer.
+    // clang-tidy 14 takes the zero in the generated comparison for a pointer.
+    // NOLINTNEXTLINE(modernize-use-nullptr)
     auto operator<=>(const Appointment&) const = default;
   };
 
