@@ -4,6 +4,7 @@ find_package(tl-expected REQUIRED)
 takt_library(core
   SOURCES error.cpp histogram.cpp names.cpp text_file.cpp thread.cpp units.cpp
   PUBLIC tl::expected fmt::fmt Threads::Threads)
+target_compile_features(takt_core INTERFACE cxx_std_20)
 
 if(TAKT_MPC_ONLY)
   return()
