@@ -288,9 +288,7 @@ EcuStatus GuardedEcu::answer(Request request) {
       for (const auto& [ecu, state, lead] : current_.peers) {
         if (state == PeerReport::State::in_step) continue;
         refusal += fmt::format("; the ECU {} is {}", ecu,
-                               state == PeerReport::State::silent        ? "silent"
-                               : state == PeerReport::State::out_of_step ? "out of step"
-                                                                         : "running another table");
+                               PeerReport::state_phrases.at(static_cast<std::size_t>(state)));
       }
     }
   }

@@ -124,7 +124,8 @@ Reader::Taken Reader::take_into(void* stand_in) {
   dds_sample_info_t info{};
   if (dds_take(entity_, &stand_in, &info, 1, 1) != 1) return Taken::nothing;
   if (!info.valid_data) return Taken::refused;
-  return has_own_layout(info.publication_handle) ? Taken::sample : Taken::other_layout;
+  last_writer_ = info.publication_handle;
+  return has_own_layout(last_writer_) ? Taken::sample : Taken::other_layout;
 }
 
 bool Reader::has_own_layout(std::uint64_t writer) {

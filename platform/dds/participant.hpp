@@ -53,6 +53,9 @@ class Reader {
   /// The oldest frame of a protected topic, unchecked, for a test rig. It lasts until the next.
   Taken take_frame(e2e::Bytes& frame);
 
+  /// Who wrote the last sample or frame that was taken, even a refused one. Zero before the first.
+  [[nodiscard]] std::uint64_t last_writer() const { return last_writer_; }
+
   /// Where the E2E check is to count, if the topic is protected.
   void count_into(BusFaults& faults) {
     if (receiver_) receiver_->count_into(faults);
@@ -73,6 +76,7 @@ class Reader {
   WireType type_;
   std::string label_;
   std::function<void()> on_data_;
+  std::uint64_t last_writer_ = 0;
   std::uint64_t last_good_writer_ = 0;
   std::optional<e2e::Receiver> receiver_;
   std::vector<std::byte> frame_;

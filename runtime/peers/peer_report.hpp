@@ -12,9 +12,12 @@ namespace takt::runtime {
 
 /// An ECU with which this one has a connection.
 struct PeerReport {
-  enum class State : std::uint8_t { silent, in_step, out_of_step, other_table };
-  static constexpr std::array<std::string_view, 4> state_names = {"silent", "in_step",
-                                                                  "out_of_step", "other_table"};
+  enum class State : std::uint8_t { silent, in_step, out_of_step, other_table, doubled };
+  static constexpr std::array<std::string_view, 5> state_names = {
+      "silent", "in_step", "out_of_step", "other_table", "doubled"};
+  /// After "the ECU is".
+  static constexpr std::array<std::string_view, state_names.size()> state_phrases = {
+      "silent", "in step", "out of step", "running another table", "running on several hosts"};
 
   /// Between these lies how far its schedule was ahead of this ECU's, when it was last heard.
   struct Lead {

@@ -195,7 +195,10 @@ void Peers::receive_loop() {
 
 void Peers::hear_beacons(Peer& peer) {
   Beacon beacon;
-  if (peer.reader->take(&beacon) != dds::Reader::Taken::sample) return;
+  const dds::Reader::Taken taken = peer.reader->take(&beacon);
+  // Before the verdict, since E2E's counter refuses the beacons of a second sender.
+  peer.senders.hear(peer.reader->last_writer(), now());
+  if (taken != dds::Reader::Taken::sample) return;
   peer.other_table = beacon.contract != peer.contract;
   peer.stepped = beacon.stepped;
   peer.clock.hear(Instant(Duration(beacon.sent_ns)), now(), Duration(beacon.fastest_ns));
@@ -214,7 +217,9 @@ bool Peers::receive(Incoming& input) {
     executive::LinkSample received;
     std::optional<BusFault> fault =
         outcome == other_layout ? BusFault::wrong_id : input.frames.decode(frame, received, value);
-    if (!fault && state_of(input.peer) == PeerState::out_of_step) fault = BusFault::unsynchronised;
+    const PeerState state = state_of(input.peer);
+    if (!fault && state == PeerState::out_of_step) fault = BusFault::unsynchronised;
+    if (!fault && state == PeerState::doubled) fault = BusFault::wrong_id;
     if (fault) {
       input.inlet.faults().count(*fault);
       continue;
@@ -232,6 +237,7 @@ bool Peers::receive(Incoming& input) {
 PeerReport::State Peers::state_of(const Peer& peer) const {
   const Instant time = now();
   if (stepped()) return PeerState::out_of_step;
+  if (peer.senders.several(time)) return PeerState::doubled;
   if (!peer.clock.heard(time)) return PeerState::silent;
   if (peer.other_table) return PeerState::other_table;
   return peer.stepped || peer.clock.out_of_step(time) ? PeerState::out_of_step : PeerState::in_step;
@@ -266,7 +272,8 @@ void Peers::log_problems(const EventLog::Observer& observer) {
       // The first, and then each time that there are ten times as many.
       if (counts[kind] <= 10 * input.logged[kind]) continue;
       input.logged[kind] = counts[kind];
-      const bool foreign = static_cast<BusFault>(kind) == BusFault::wrong_id;
+      const bool foreign = static_cast<BusFault>(kind) == BusFault::wrong_id &&
+                           state_of(input.peer) != PeerState::doubled;
       log::warning(fmt::format("{} from the ECU {} counts {}: {}{}", link.topic, link.peer,
                                e2e::fault_names[kind], counts[kind],
                                foreign
@@ -298,6 +305,11 @@ void Peers::log_peer(Peer& peer, const EventLog::Observer& fault) {
           fmt::format("the ECU {} has other connections with this one, or other times for them, so "
                       "its samples are refused; give both the same files",
                       peer.name));
+  } else if (state == PeerState::doubled) {
+    fault(time, peer.name + ".doubled",
+          fmt::format(
+              "several hosts run with `--ecu {}`, so its samples are refused; end all but one",
+              peer.name));
   } else {
     const std::string cause = peer.stepped
                                   ? "its clock was stepped; run `takt reset` there"

@@ -10,6 +10,7 @@
 #include "runtime/event_log.hpp"
 #include "runtime/peers/frames.hpp"
 #include "runtime/peers/peer_clock.hpp"
+#include "runtime/peers/senders.hpp"
 #include "runtime/system_clock.hpp"
 
 namespace takt::runtime {
@@ -55,6 +56,7 @@ class Peers {
     std::string name;
     std::uint64_t contract;
     PeerClock clock;
+    Senders senders;
     dds::Writer* writer = nullptr;
     dds::Reader* reader = nullptr;
     std::atomic<bool> other_table{false};

@@ -248,6 +248,44 @@ TEST_F(TwoEcus, WithDifferentTablesRefuseEachOtherByName) {
   EXPECT_EQ(rear.tally().exact + rear.tally().held + rear.tally().wrong, 0U);
 }
 
+TEST_F(TwoEcus, OneThatRunsTwiceIsRefusedUntilOnlyOneIsLeft) {
+  const auto participant = dds::Participant::join(0).value();
+  const Node front(part("Front"), *participant);
+  Node rear(part("Rear"), *participant);
+  const auto flows = [&] {
+    const std::uint64_t before = rear.tally().exact;
+    return eventually(
+        [&] { return rear.tally().exact > before + 10 && rear.peer().state == in_step; });
+  };
+  ASSERT_TRUE(flows());
+  {
+    const std::uint64_t timeouts = rear.count(BusFault::timeout);
+    const Node twin(part("Front"), *participant);
+    ASSERT_TRUE(eventually([&] {
+      return rear.peer().state == doubled && rear.count(BusFault::wrong_id) > 0 &&
+             rear.count(BusFault::timeout) > timeouts;
+    }));
+    EXPECT_EQ(rear.faults(), "Front.doubled");
+  }
+  EXPECT_TRUE(flows());
+  EXPECT_EQ(rear.tally().wrong, 0U);
+}
+
+TEST(Senders, RestartsAreNotSeveralAndTakingTurnsIs) {
+  const auto several_after = [](std::initializer_list<std::uint64_t> heard, Duration silence = {}) {
+    Senders senders;
+    Instant now(1h);
+    for (const std::uint64_t sender : heard) senders.hear(sender, now += 1ms);
+    return senders.several(now + silence);
+  };
+  EXPECT_FALSE(several_after({}));
+  EXPECT_FALSE(several_after({0, 0, 1, 1, 2, 2, 3, 4, 4, 5, 6, 7, 8, 9, 10}));
+  EXPECT_TRUE(several_after({1, 2, 1}));
+  EXPECT_TRUE(several_after({1, 2, 3, 1}));
+  EXPECT_TRUE(several_after({1, 2, 1}, Senders::memory));
+  EXPECT_FALSE(several_after({1, 2, 1}, Senders::memory + 1ns));
+}
+
 TEST(PeerClock, BoundsTheLeadWhateverTheDelaysAndNeverTakesOneForAnError) {
   std::minstd_rand random(1);
   for (const Duration lead : {0us, 100us, -100us, 400us, -400us}) {
