@@ -68,6 +68,18 @@ TEST(Loader, ASpinMayTakeHalfOfACore) {
   EXPECT_TRUE(contains(to_run(wired, "spin: 2ms").errors, "at most 1000us"));
 }
 
+TEST(Loader, TasksWithTheSameGivenTimesShareTheirSpins) {
+  const auto errors_beside_fast = [](const std::string& times) {
+    return to_run(least, "{spin: 416us, tasks: [{name: Other, priority: 1, core: 1, budget: 1us, " +
+                             times + "}]}")
+        .errors;
+  };
+  EXPECT_EQ(errors_beside_fast("period: 2ms, offset: 0ms, deadline: 1ms"), "");
+  for (const char* times : {"period: 2ms, deadline: 1ms", "period: 2ms, offset: 0ms",
+                            "period: 2ms, offset: 1us, deadline: 1ms"})
+    EXPECT_TRUE(contains(errors_beside_fast(times), "at most 227us")) << times;
+}
+
 TEST(Loader, ReadsTablesAsPeopleSaveThem) {
   std::string windows = "\xEF\xBB\xBF";
   std::string utf16 = "\xFF\xFE";

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <set>
@@ -246,8 +247,13 @@ class Validator {
   /// Under `SCHED_FIFO`, a core that always spins runs nothing else of Linux.
   void check_spin(const Tasks& tasks) {
     double instants_hz = 0;
+    std::set<std::array<Duration, 3>> rhythms;
     for (const Task* task : tasks) {
-      if (task->period > zero) instants_hz += 2 / seconds(task->period);
+      // What is open may yet be planned apart.
+      const bool shares_instants =
+          task->offset && task->deadline &&
+          !rhythms.insert({task->period, *task->offset, *task->deadline}).second;
+      if (task->period > zero && !shares_instants) instants_hz += 2 / seconds(task->period);
     }
     const double longest_us =
         std::min(1e3, std::floor(1e6 / 2 / std::max(instants_hz, 1.0) + 1e-6));
