@@ -1,6 +1,9 @@
 #include <fmt/core.h>
+#include <sched.h>
 
+#include <deque>
 #include <random>
+#include <thread>
 
 #include "integration_tests/bench/bench.hpp"
 #include "integration_tests/bench/stage.hpp"
@@ -74,11 +77,53 @@ double plain_call_us() {
   return microseconds(thread_cpu_time() - start) / calls;
 }
 
+/// The least that a thread for each task could cost on this host: one more thread wakes each when
+/// it is due, and none does anything else. For each runnable that the table would have called.
+double bare_wakeups_us(const model::Table& table, Duration length) {
+  const auto take_core = [](int priority) {
+    cpu_set_t cpus{};
+    CPU_SET(allowed_cpus().front(), &cpus);
+    sharpen_sleeps();
+    if (set_own_priority(priority)) sched_setaffinity(0, sizeof(cpus), &cpus);
+  };
+  std::deque<Semaphore> releases(table.tasks.size());
+  std::atomic<bool> over{false};
+  std::vector<std::jthread> threads;
+  threads.reserve(releases.size());
+  for (int task = 0; task < std::ssize(releases); ++task) {
+    threads.emplace_back([&, task] {
+      take_core(fifo_priority::highest_task - task);
+      while (!over) releases[task].wait();
+    });
+  }
+  std::size_t calls = 0;
+  std::jthread clock([&] {
+    take_core(fifo_priority::dispatcher);
+    const WallClock::time_point start = WallClock::now();
+    for (Duration time{}; time < length; time += table.tasks.front().period) {
+      std::this_thread::sleep_until(start + time);
+      for (std::size_t task = 0; task < releases.size(); ++task) {
+        if (time % table.tasks[task].period != Duration::zero()) continue;
+        calls += table.tasks[task].runnables.size();
+        releases[task].post();
+      }
+    }
+  });
+  const Duration cpu_time = cpu_time_during(length);
+  clock.join();
+  over = true;
+  for (Semaphore& release : releases) release.post();
+  return microseconds(cpu_time) / calls;
+}
+
 Result<bool> dispatch_cost(const Settings& settings) {
+  const Duration length = settings.duration.value_or(5s);
   print_figure("a plain call, without ports", fmt::format("{:.3f} us", plain_call_us()));
+  print_figure("bare threads that only wake, for 1000",
+               fmt::format("{:.3f} us a runnable", bare_wakeups_us(waters_table(1000), length)));
   std::map<int, double> each_us;
   for (const int runnables : {1000, 3000, 10'000}) {
-    const Result<double> cost = measure_dispatch_us(runnables, settings.duration.value_or(5s));
+    const Result<double> cost = measure_dispatch_us(runnables, length);
     if (!cost) return fail(cost.error());
     each_us[runnables] = *cost;
   }

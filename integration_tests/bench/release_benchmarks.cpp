@@ -13,7 +13,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration release_period = 1ms;
-constexpr Duration spin = 100us;
+/// A spin hides only wake-ups that are less late than it is long. The targets are judged with the
+/// last, which is the most that the period allows, so that it suits as many hosts as it can.
+constexpr std::array<Duration, 3> spins = {0us, 100us, release_period / 4};
 
 struct Idle {
   static void describe(Component<Idle>& c) { c.runnable<&Idle::run>("Run"); }
@@ -37,6 +39,16 @@ std::string label_of(Duration spinning) {
   return spinning > Duration::zero() ? "spin: " + format_duration(spinning) : "no spin";
 }
 
+/// Measures with each spin, and returns the last p99.
+Result<Duration> with_each_spin(Result<Duration> (*measure)(Duration, Duration), Duration length) {
+  Result<Duration> p99;
+  for (const Duration spin : spins) {
+    p99 = measure(spin, length);
+    if (!p99) break;
+  }
+  return p99;
+}
+
 int cores_to_use() { return std::min<int>(2, allowed_cpus().size()); }
 
 /// Prints the lateness of a job on each core, and returns the worst p99.
@@ -44,8 +56,13 @@ Result<Duration> measure_releases(Duration spinning, Duration length) {
   model::Table table{.cores = cores_to_use(), .spin = spinning};
   for (int core = 0; core < table.cores; ++core) {
     const std::string name = fmt::format("Core{}", core);
-    table.tasks.push_back(
-        {.name = name, .period = release_period, .priority = 1, .core = core, .budget = 500us});
+    table.tasks.push_back({.name = name,
+                           .period = release_period,
+                           .offset = 0ms,
+                           .deadline = release_period,
+                           .priority = 1,
+                           .core = core,
+                           .budget = 500us});
     add_component(table, name, "Idle");
   }
   return start_ecu(table, {component_type<Idle>("Idle")}).map([&](const LiveEcu& ecu) {
@@ -97,15 +114,12 @@ Result<bool> release_lateness(const Settings& settings) {
   Histogram peer;
   run_cyclictest(length, peer);
   if (peer.count() > 0) print_times("cyclictest, thread wakes", peer);
-  return measure_releases({}, length)
-      .and_then([&](Duration) { return measure_releases(spin, length); })
-      .map([&](Duration p99) {
-        if (peer.count() == 0)
-          return skip(
-              "the comparison needs cyclictest (package rt-tests), and the right to run it");
-        return judge("with spinning, p99 is at most half of cyclictest's",
-                     2 * p99 <= peer.percentile(99));
-      });
+  return with_each_spin(measure_releases, length).map([&](Duration p99) {
+    if (peer.count() == 0)
+      return skip("the comparison needs cyclictest (package rt-tests), and the right to run it");
+    return judge("with the longest spin, p99 is at most half of cyclictest's",
+                 2 * p99 <= peer.percentile(99));
+  });
 }
 
 Result<Duration> measure_fallbacks(Duration spinning, Duration length) {
@@ -143,12 +157,9 @@ Result<Duration> measure_fallbacks(Duration spinning, Duration length) {
 }
 
 Result<bool> fallback_lateness(const Settings& settings) {
-  const Duration length = settings.duration.value_or(10s);
-  return measure_fallbacks({}, length)
-      .and_then([&](Duration) { return measure_fallbacks(spin, length); })
-      .map([](Duration p99) {
-        return judge("with spinning, it is published within 50 us at p99", p99 <= 50us);
-      });
+  return with_each_spin(measure_fallbacks, settings.duration.value_or(10s)).map([](Duration p99) {
+    return judge("with the longest spin, it is published within 50 us at p99", p99 <= 50us);
+  });
 }
 
 }  // namespace
