@@ -156,6 +156,30 @@ TEST_F(RunningEcu, BothEndWithTheirParent) {
   EXPECT_FALSE(contains(feeds(), "V"));
 }
 
+TEST_F(RunningEcu, NoOtherStartsWhileAGuardianOutlivesItsExecutor) {
+  Program ecu({testing::takt_program(), "run", "--device", "cpu"});
+  ASSERT_TRUE(ecu.await("is running"));
+  const ipc::Process executor(id_of("executor"));
+  const ipc::Process guardian(id_of("guardian"));
+  // Held still, as if its contingency were long.
+  ecu.signal(SIGSTOP);
+  guardian.signal(SIGSTOP);
+  executor.signal(SIGKILL);
+  ASSERT_TRUE(executor.ended(30s));
+  const auto run_briefly = [] {
+    return run_takt({"run", "--device", "cpu", "--duration", "50ms"});
+  };
+  const Program::Ending refused = run_briefly();
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_TRUE(contains(refused.errors, "its guardian ends once it has stopped the machine"));
+
+  guardian.signal(SIGKILL);
+  ASSERT_TRUE(guardian.ended(30s));
+  ecu.signal(SIGKILL);
+  ecu.wait();
+  EXPECT_EQ(run_briefly().status, 0);
+}
+
 TEST_F(RunningEcu, AKilledExecutorLeavesTheCarToTheGuardian) {
   const auto scenario = folder.write("kill.yaml", R"(duration: 2s
 ego: {speed: 3 m/s}

@@ -80,7 +80,12 @@ TEST_F(StartUp, WhatAKilledInstanceLeftDoesNotStopTheNext) {
     killed.signal(SIGKILL);
     killed.wait();
     // A process lets go of its locks only as it ends.
-    ASSERT_EQ(flock(Descriptor(open("/dev/shm", O_RDONLY)).get(), LOCK_EX), 0);
+    const Descriptor folder(open("/dev/shm", O_RDONLY));
+    ASSERT_EQ(flock(folder.get(), LOCK_EX), 0);
+    for (struct flock guardians{}; guardians.l_type != F_UNLCK; usleep(1000)) {
+      guardians = {.l_type = F_WRLCK};
+      ASSERT_EQ(fcntl(folder.get(), F_OFD_GETLK, &guardians), 0);
+    }
   }
   EXPECT_EQ(run_briefly().status, 0);
 }

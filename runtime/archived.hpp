@@ -38,7 +38,7 @@ inline void members(ipc::Archive& archive, Report& report) {
   archive(report.tasks, report.outputs, report.on_gpu, report.device_note, report.gpu,
           report.privileges, report.host_stalls, report.stuck_tasks, report.health,
           report.supervision, report.links, report.guardian, report.peers, report.stopped_by_other,
-          report.clock_stepped);
+          report.clock_stepped, report.withholds);
 }
 
 }  // namespace takt::runtime

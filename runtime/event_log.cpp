@@ -47,6 +47,11 @@ Wording word_event(const executive::Event& event) {
                  fmt::format("is lost: nothing has come in time on {} for {:.0f} ms",
                              event.silent->topic, 1e3 * seconds(event.silent->timeout)));
   }
+  if (event.cut_off != nullptr) {
+    return about(event.cut_off->peer, "ecu_cut_off",
+                 "has lost an ECU on which it depends, so no command that rests on it leaves; "
+                 "`takt faults` there says more");
+  }
   const auto& [kind, channel, field] = event.failure;
   switch (kind) {
     case host_stall:

@@ -44,6 +44,8 @@ Result<std::unique_ptr<GuardedEcu>> GuardedEcu::start(model::Table table, Regist
 GuardedEcu::~GuardedEcu() { stop(); }
 
 Result<> GuardedEcu::start_processes() {
+  const Result<Descriptor> claim = claim_actuators();
+  if (!claim) return fail(claim.error());
   auto inbox = GuardianInbox::create(outline_);
   if (!inbox) return fail(inbox.error());
   inbox_ = std::move(*inbox);
@@ -57,8 +59,8 @@ Result<> GuardedEcu::start_processes() {
   current_ = news->report;
 
   auto guardian =
-      GuardianProcess::start(outline_, inbox_, options_.executor.domain, options_.executor.network,
-                             options_.executor.stand_in, !options_.test);
+      GuardianProcess::start(outline_, inbox_, *claim, options_.executor.domain,
+                             options_.executor.network, options_.executor.stand_in, !options_.test);
   if (!guardian) return fail(guardian.error());
   guardian_ = std::move(*guardian);
   guardians_links_ = guardian_->links();
@@ -279,18 +281,27 @@ bool GuardedEcu::await_hand_back() {
   return true;
 }
 
+std::string GuardedEcu::why_no_commands() {
+  const bool idle = guardian_status_.state == guardian::State::idle;
+  if (idle ? !current_.withholds : await_hand_back()) return {};
+  std::string cause =
+      current_.withholds
+          ? "commands are withheld, because an ECU on which they rest is lost or was a moment ago; "
+            "`takt faults` has ecu_lost or ecu_cut_off"
+          : "no fresh command has come yet, so the guardian still holds the stop";
+  for (const auto& [ecu, state, lead] : current_.peers) {
+    if (state == PeerReport::State::in_step) continue;
+    cause += fmt::format("; the ECU {} is {}", ecu,
+                         PeerReport::state_phrases.at(static_cast<std::size_t>(state)));
+  }
+  return cause;
+}
+
 EcuStatus GuardedEcu::answer(Request request) {
   std::string refusal;
   if (request == Request::reset) {
     refusal = reset();
-    if (refusal.empty() && !await_hand_back()) {
-      refusal = "no fresh command has come yet, so the guardian still holds the stop";
-      for (const auto& [ecu, state, lead] : current_.peers) {
-        if (state == PeerReport::State::in_step) continue;
-        refusal += fmt::format("; the ECU {} is {}", ecu,
-                               PeerReport::state_phrases.at(static_cast<std::size_t>(state)));
-      }
-    }
+    if (refusal.empty()) refusal = why_no_commands();
   }
   if (request == Request::clear_faults) {
     if (const auto cleared = faults_->clear(); !cleared) {

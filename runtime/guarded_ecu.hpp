@@ -74,6 +74,8 @@ class GuardedEcu {
   std::string reset();
   /// False if the guardian goes on commanding by itself.
   bool await_hand_back();
+  /// After a reset. Empty once the executor's commands can leave.
+  std::string why_no_commands();
   [[nodiscard]] std::vector<ActuatorStatus> actuators() const;
   void record(std::string_view source, std::string_view kind, std::uint64_t count = 1);
 

@@ -1,5 +1,6 @@
 #include "runtime/guardian_process.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/eventfd.h>
 
@@ -70,8 +71,28 @@ void GuardianInbox::command(std::size_t actuator, const void* sample, Instant de
   eventfd_write(bell(), 1);
 }
 
+Result<Descriptor> claim_actuators() {
+  // On the folder that the executor locks with `flock`, which this kind of lock does not touch. A
+  // folder takes only a shared one; of two ECUs that start together, the executor's refuses one.
+  Descriptor folder(open("/dev/shm", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  struct flock other {
+    .l_type = F_WRLCK
+  };
+  if (fcntl(folder.get(), F_OFD_GETLK, &other) == 0 && other.l_type != F_UNLCK) {
+    return fail(
+        "another takt ECU is already running on this host; stop it first. If it was killed, its "
+        "guardian ends once it has stopped the machine");
+  }
+  struct flock own {
+    .l_type = F_RDLCK
+  };
+  fcntl(folder.get(), F_OFD_SETLK, &own);  // The executor reports a folder that cannot be used.
+  return folder;
+}
+
 Result<GuardianProcess> GuardianProcess::start(const Outline& outline, const GuardianInbox& inbox,
-                                               int domain, const dds::Network& network,
+                                               const Descriptor& claim, int domain,
+                                               const dds::Network& network,
                                                const std::string& stand_in, bool watchdogs) {
   GuardianProcess process;
   process.sizes_ = outbox_sizes(outline.actuators);
@@ -95,7 +116,8 @@ Result<GuardianProcess> GuardianProcess::start(const Outline& outline, const Gua
   charter.bell = inbox.bell();
   charter.outbox = process.outbox_.descriptor();
   auto child = ipc::Child::start(
-      guardian_name, {ends->second.descriptor(), charter.inbox, charter.bell, charter.outbox},
+      guardian_name,
+      {ends->second.descriptor(), charter.inbox, charter.bell, charter.outbox, claim.get()},
       [&] { return become_guardian(ends->second); });
   if (!child) return fail(child.error());
   process.child_ = std::move(*child);

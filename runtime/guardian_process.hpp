@@ -30,13 +30,19 @@ class GuardianInbox {
   std::size_t actuators_ = 0;
 };
 
+/// Fails while another guardian lives on this host. One commands without an executor too: as that
+/// restarts, when no restart is left, and until the machine rests after its parent has died.
+Result<Descriptor> claim_actuators();
+
 /// takt-guardian as its parent sees it. It is killed with this object.
 class GuardianProcess {
  public:
-  /// Returns once it is ready. Without `watchdogs` it leaves the host's watchdogs alone.
+  /// Returns once it is ready. Without `watchdogs` it leaves the host's watchdogs alone. It keeps
+  /// `claim` for as long as it lives.
   static Result<GuardianProcess> start(const Outline& outline, const GuardianInbox& inbox,
-                                       int domain, const dds::Network& network,
-                                       const std::string& stand_in, bool watchdogs);
+                                       const Descriptor& claim, int domain,
+                                       const dds::Network& network, const std::string& stand_in,
+                                       bool watchdogs);
 
   void order(guardian::Order order) { connection_.send(order); }
   /// Reads what it has last said. One that has stood still for a second is killed.

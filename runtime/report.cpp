@@ -62,6 +62,7 @@ Report report_on(const Ecu& ecu) {
                 .health = ecu.dispatcher().supervisor().health().level,
                 .supervision = ecu.dispatcher().supervisor().status()};
   report.stopped_by_other = ecu.dispatcher().supervisor().stopped_by_other();
+  report.withholds = ecu.dispatcher().withholds();
   report.gpu = {ecu.layout().shared_sms, ecu.layout().shortfall, ecu.pool_use(Lane::Memory::device),
                 ecu.pool_use(Lane::Memory::pinned), ecu.dispatcher().supervisor().gpu_lost()};
   for (const executive::LinkInlet& inlet : ecu.dispatcher().link_inlets()) {

@@ -71,6 +71,7 @@ struct Report {
   std::vector<PeerReport> peers;  ///< In real time.
   bool stopped_by_other = false;  ///< `health` is `stop` because another ECU says so.
   bool clock_stepped = false;     ///< Since the executor aligned its schedule to it.
+  bool withholds = false;         ///< Commands that rest on a lost ECU do not leave.
 };
 
 /// From any thread. It does not know the guardian, and of the links only those from other ECUs.

@@ -223,12 +223,16 @@ void Dispatcher::advance(Instant now, Host& host, bool releases) noexcept {
   if (witness_ != nullptr) witness_->round_ended(now);
 
   // Only now, so that after a stall nothing but the newest sample leaves.
+  bool withholds = false;
   for (auto& [channel, outlet] : outlets_) {
     // A command that rests on a lost ECU is not passed on, so the guardian takes over.
-    if (schedule_.channels[channel].actuator && broken(channel, now) != Instant())
+    if (schedule_.channels[channel].actuator && broken(channel, now) != Instant()) {
       outlet.withhold();
+      withholds = true;
+    }
     offered = outlet.offer(now) || offered;
   }
+  withholds_.store(withholds, std::memory_order_relaxed);
   if (offered) host.outputs_ready();
   for (const std::size_t index : starting_) host.start_job(index);
 }

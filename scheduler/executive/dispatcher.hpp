@@ -62,6 +62,10 @@ class Dispatcher {
   supervision::Supervisor& supervisor() noexcept { return supervisor_; }
   [[nodiscard]] const supervision::Supervisor& supervisor() const noexcept { return supervisor_; }
   [[nodiscard]] std::uint64_t host_stalls() const noexcept { return host_stalls_.value(); }
+  /// Any thread. An actuator gets no commands, because they rest on a lost ECU.
+  [[nodiscard]] bool withholds() const noexcept {
+    return withholds_.load(std::memory_order_relaxed);
+  }
 
  private:
   /// Ordered by time, then deadlines before releases, so a write at t is seen by a read at t.
@@ -108,6 +112,7 @@ class Dispatcher {
   std::priority_queue<Appointment, std::vector<Appointment>, std::greater<>> agenda_;
   std::vector<std::size_t> starting_;
   Counter host_stalls_;
+  std::atomic<bool> withholds_{false};
   Instant pretended_wake_;
   Tuner tuner_;
   Witness* witness_ = nullptr;

@@ -186,7 +186,9 @@ void LinkInlet::show(Slot& slot, Instant due) noexcept {
   accepted_.increment();
   heard_ = due;
   silent_ = false;
+  const bool trusted = due >= distrusted_until_;
   distrust(slot.sample.broken, due);
+  if (trusted && due < distrusted_until_) events_.push({.time = due - origin_, .cut_off = &spec_});
   if (spec_.vital) condition_ = slot.sample.condition;
   BufferHold hold = std::move(slot.hold);
   const RawSample& sample = slot.sample.sample;

@@ -247,8 +247,16 @@ TEST(Link, CommandsCeaseWhileAnEcuThatFeedsThemIsLostEvenInALoop) {
   last.schedule.channels.back().actuator = true;
   row.join(2, 0);
   const testing::AllocationGuard guard(RealTimeSection::active);
-  row.run_through(1s);
+  for (const auto& [time, withholds] : {std::pair{170ms, false}, {300ms, true}, {1000ms, false}}) {
+    row.run_through(time);
+    EXPECT_EQ(last.dispatcher().withholds(), withholds);
+  }
   EXPECT_EQ(guard.allocations(), 0U);
+  std::vector<Instant> told;
+  for (EventQueue& events = last.dispatcher().events(); events.front() != nullptr; events.pop()) {
+    if (events.front()->cut_off != nullptr) told.push_back(events.front()->time);
+  }
+  EXPECT_EQ(told, std::vector{Instant(175ms)});
   EXPECT_EQ(row.inlet(1).faults()[BusFault::timeout], 1U);
   EXPECT_EQ(row.inlet(2).faults()[BusFault::timeout], 0U);
   // Silent from 105 ms, lost at 165 ms, told at 170 ms and known at 175 ms.
