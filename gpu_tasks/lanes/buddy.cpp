@@ -28,7 +28,11 @@ std::optional<std::size_t> Buddy::allocate(std::size_t bytes) noexcept {
       1 + static_cast<int>(std::bit_width((std::max<std::size_t>(bytes, 1) - 1) / least_block));
   if (largest_[1] < rank) return std::nullopt;
   std::size_t node = 1;
-  while (rank_of(node) > rank) node = largest_[2 * node] >= rank ? 2 * node : 2 * node + 1;
+  while (rank_of(node) > rank) {
+    const int left = largest_[2 * node];
+    const int right = largest_[2 * node + 1];
+    node = left >= rank && (right < rank || left <= right) ? 2 * node : 2 * node + 1;
+  }
   largest_[node] = 0;
   for (std::size_t above = node / 2; above > 0; above /= 2) update(above);
   used_bytes_ += least_block << (rank - 1);

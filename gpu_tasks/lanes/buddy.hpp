@@ -15,7 +15,8 @@ class Buddy {
 
   explicit Buddy(std::size_t capacity_bytes);
 
-  /// The first free block that is large enough, or nothing.
+  /// Splits the smallest free block that it can. So until one is released, it fails only if the
+  /// blocks' sum would exceed the capacity.
   std::optional<std::size_t> allocate(std::size_t bytes) noexcept;
   void release(std::size_t offset) noexcept;
 

@@ -61,6 +61,7 @@ TEST(LaneLayout, MoreThanTheDeviceHasIsAnErrorWhateverThePolicy) {
            std::pair{reserving({0, 0, 0, 0}), "ecu.yaml:4: error: the lanes have 4 different"},
            std::pair{reserving({4, 5}), "ecu.yaml:2: error: with '1' the lanes reserve 9 SMs"},
            std::pair{reserving({0}, 9), "this GPU has only 8 SMs"},
+           std::pair{reserving({2, 0}, 6), "must be a multiple of 4 up to 8"},
        }) {
     needs.may_share = true;
     EXPECT_TRUE(testing::contains(lay_out(needs, small_orin).error().text(), message));
@@ -70,8 +71,7 @@ TEST(LaneLayout, MoreThanTheDeviceHasIsAnErrorWhateverThePolicy) {
 TEST(LaneLayout, WhatCannotBeSplitIsRefusedOrReported) {
   for (auto [needs, offer, cause, shared_sms] : {
            std::tuple{reserving({2, 0}), old_driver, "an old driver", 132},
-           std::tuple{reserving({0}, 24), old_driver, "an old driver", 132},
-           std::tuple{reserving({0}, 20), hopper, "groups of 8", 132},
+           std::tuple{reserving({2, 0}, 24), old_driver, "driver, so `gpu.sms` cannot hold", 132},
            std::tuple{reserving({2, 2, 0}), small_orin, "leaves none for '2'", 8},
            std::tuple{reserving({2, 2, 2}), small_orin, "the lanes need 12", 8},
            std::tuple{reserving({2, 2, 0}, 16), hopper, "leaves none for '2'", 16},
@@ -97,6 +97,17 @@ TEST(BuddyBlocks, FillACapacityThatIsNoPowerOfTwo) {
   buddy.release(0);
   EXPECT_EQ(buddy.used_bytes(), 1024U);
   EXPECT_EQ(buddy.high_water_bytes(), 3072U);
+}
+
+TEST(BuddyBlocks, FitInAnyOrderIntoAPoolAsLargeAsTheirSum) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 500; ++round) {
+    std::vector<std::size_t> blocks(1 + random() % 12);
+    std::size_t sum = 0;
+    for (std::size_t& block : blocks) sum += block = Buddy::least_block << random() % 7;
+    Buddy buddy(sum + Buddy::least_block * (round % 2 * (random() % 50)));
+    for (const std::size_t block : blocks) ASSERT_TRUE(buddy.allocate(block)) << round;
+  }
 }
 
 TEST(BuddyBlocks, AreAlignedNeverOverlapAndMergeAgain) {

@@ -29,6 +29,13 @@ Result<> check_counts(const Needs& needs, const Offer& offer) {
     return fail(needs.where, fmt::format("`gpu.sms` is {}, but this GPU has only {} SMs",
                                          *needs.sms, offer.sms));
   }
+  const int most = offer.groups * offer.group_sms;
+  if (const int sms = needs.sms.value_or(offer.sms);
+      sms != offer.sms && most > 0 && (sms % offer.group_sms != 0 || sms > most)) {
+    return fail(needs.where, fmt::format("`gpu.sms` is {}, but on this GPU it must be a multiple "
+                                         "of {} up to {}, or all {}",
+                                         sms, offer.group_sms, most, offer.sms));
+  }
   int reserved = 0;
   for (const Needs::Lane& lane : needs.lanes) {
     reserved += lane.sms;
@@ -43,12 +50,8 @@ Result<> check_counts(const Needs& needs, const Offer& offer) {
 /// This and `reserve_sms` change nothing if they fail.
 Result<> limit_sms(const Needs& needs, const Offer& offer, Layout& layout) {
   if (needs.sms.value_or(offer.sms) == offer.sms) return {};
-  if (offer.groups == 0) return fail(needs.where, offer.why_no_groups);
-  if (*needs.sms % offer.group_sms != 0 || *needs.sms > offer.groups * offer.group_sms) {
-    return fail(needs.where,
-                fmt::format("`gpu.sms` is {}, but this GPU splits into at most {} groups of {} SMs",
-                            *needs.sms, offer.groups, offer.group_sms));
-  }
+  if (offer.groups == 0)
+    return fail(needs.where, offer.why_no_groups + ", so `gpu.sms` cannot hold either");
   layout.shared_sms = *needs.sms;
   layout.limited = true;
   return {};
@@ -103,6 +106,7 @@ Result<Layout> lay_out(const Needs& needs, const Offer& offer) {
                                    "`gpu: {without_reservation: priorities}`");
     }
     layout.shortfall = cause.message;
+    break;
   }
   return layout;
 }
