@@ -33,7 +33,10 @@ void read_system_settings(Reading& reading, const Node& system) {
   const Settings settings = system_settings(system);
   if (reading.table.where.file.empty()) reading.table.where = system.where();
   reading.table.overhead = settings["overhead"].duration().value_or(reading.table.overhead);
-  reading.table.spin = settings["spin"].duration().value_or(reading.table.spin);
+  if (const auto spin = settings["spin"].duration()) {
+    reading.table.spin = *spin;
+    reading.table.spin_where = settings["spin"].where();
+  }
   for (const Node& plugin : settings.all("plugin"))
     reading.table.plugins.push_back({std::string(plugin.text()), plugin.where()});
   read_lanes(settings, reading.table.lanes);

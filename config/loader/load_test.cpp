@@ -65,18 +65,18 @@ tasks: [{name: T, period: 2ms, priority: 1, budget: 100us, gpu: {lane: High}}]
 TEST(Loader, ASpinMayTakeHalfOfACore) {
   EXPECT_TRUE(contains(to_run(least, "spin: 0.416ms").yaml, "spin: 416us"));
   EXPECT_TRUE(contains(to_run(least, "spin: 417us").errors, "at most 416us"));
+  EXPECT_TRUE(contains(to_run(least, "cores: 2\nspin: 417us").errors, "b.yaml:2"));
   EXPECT_TRUE(contains(to_run(wired, "spin: 2ms").errors, "at most 1000us"));
 }
 
-TEST(Loader, TasksWithTheSameGivenTimesShareTheirSpins) {
+TEST(Loader, TasksWithTheSameTimesShareTheirSpins) {
   const auto errors_beside_fast = [](const std::string& times) {
     return to_run(least, "{spin: 416us, tasks: [{name: Other, priority: 1, core: 1, budget: 1us, " +
                              times + "}]}")
         .errors;
   };
-  EXPECT_EQ(errors_beside_fast("period: 2ms, offset: 0ms, deadline: 1ms"), "");
-  for (const char* times : {"period: 2ms, deadline: 1ms", "period: 2ms, offset: 0ms",
-                            "period: 2ms, offset: 1us, deadline: 1ms"})
+  EXPECT_EQ(errors_beside_fast("period: 2ms, deadline: 1ms"), "");
+  for (const char* times : {"period: 2ms", "period: 2ms, offset: 1us, deadline: 1ms"})
     EXPECT_TRUE(contains(errors_beside_fast(times), "at most 227us")) << times;
 }
 

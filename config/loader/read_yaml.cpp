@@ -361,6 +361,7 @@ void read_yaml(const yaml::Document& document, Table& table, Diagnostics& diagno
   set(table.cores, root["cores"].integer(1, max_cores));
   set(table.overhead, root["overhead"].duration());
   set(table.spin, root["spin"].duration());
+  if (root["spin"].present()) table.spin_where = root["spin"].where();
   read_plugins(root["plugins"], table.plugins);
   lay_over(table.lanes, root["lanes"], {"name", "priority", "sms", "spin"}, "priority", read_lane);
   read_gpu_settings(root["gpu"], table.gpu);

@@ -56,13 +56,8 @@ Result<Duration> measure_releases(Duration spinning, Duration length) {
   model::Table table{.cores = cores_to_use(), .spin = spinning};
   for (int core = 0; core < table.cores; ++core) {
     const std::string name = fmt::format("Core{}", core);
-    table.tasks.push_back({.name = name,
-                           .period = release_period,
-                           .offset = 0ms,
-                           .deadline = release_period,
-                           .priority = 1,
-                           .core = core,
-                           .budget = 500us});
+    table.tasks.push_back(
+        {.name = name, .period = release_period, .priority = 1, .core = core, .budget = 500us});
     add_component(table, name, "Idle");
   }
   return start_ecu(table, {component_type<Idle>("Idle")}).map([&](const LiveEcu& ecu) {

@@ -289,6 +289,7 @@ struct Table {
   std::vector<Task> tasks;
   std::vector<Chain> chains;
   Location where;
+  Location spin_where;
   std::vector<DataType> types;
   std::vector<Supervision> supervision;
   std::int64_t supervision_tolerance = 0;  ///< Expired cycles before the global status is stopped.

@@ -249,18 +249,17 @@ class Validator {
     double instants_hz = 0;
     std::set<std::array<Duration, 3>> rhythms;
     for (const Task* task : tasks) {
-      // What is open may yet be planned apart.
-      const bool shares_instants =
-          task->offset && task->deadline &&
-          !rhythms.insert({task->period, *task->offset, *task->deadline}).second;
-      if (task->period > zero && !shares_instants) instants_hz += 2 / seconds(task->period);
+      const std::array rhythm = {task->period, task->offset.value_or(zero),
+                                 task->relative_deadline()};
+      if (task->period > zero && rhythms.insert(rhythm).second)
+        instants_hz += 2 / seconds(task->period);
     }
     const double longest_us =
         std::min(1e3, std::floor(1e6 / 2 / std::max(instants_hz, 1.0) + 1e-6));
     if (table_.spin <= std::chrono::microseconds(static_cast<int>(longest_us))) return;
-    error(table_.where,
-          "a spin of {} is too long: it may last 1ms and take half of a core, which for these "
-          "tasks is at most {}us",
+    error(table_.spin_where,
+          "a spin of {} is too long; these tasks allow at most {}us. The limits are 1ms, and half "
+          "of a core over all releases and deadlines",
           format_duration(table_.spin), longest_us);
   }
 
