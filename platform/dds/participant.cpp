@@ -20,7 +20,7 @@ namespace {
 void log_all_but_failed_sends(void* /*unused*/, const dds_log_data_t* entry) {
   const std::string_view message(entry->message, entry->size);
   if (message.find("ddsi_udp_conn_write") != std::string_view::npos) return;
-  fmt::print(stderr, "DDS: {}", message);
+  fmt::print(stderr, "DDS: {}{}", message, message.ends_with('\n') ? "" : "\n");
 }
 
 /// takt's configuration and then the user's, which wins.

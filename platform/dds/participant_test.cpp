@@ -53,4 +53,14 @@ TEST_F(Dds, ABadTopicNameIsAnError) {
   EXPECT_TRUE(testing::contains(writer.error().text(), "rt/a b*"));
 }
 
+TEST_F(Dds, CycloneSaysWhyItCannotJoinOnALineOfItsOwn) {
+  if (!isolated()) GTEST_SKIP() << "no network namespace";
+  ::testing::internal::CaptureStderr();
+  const auto joined = Participant::join(77, {.address = "192.0.2.2"});
+  const std::string log = ::testing::internal::GetCapturedStderr();
+  EXPECT_FALSE(joined);
+  EXPECT_TRUE(log.starts_with("DDS: 192.0.2.2")) << log;
+  EXPECT_TRUE(log.ends_with("\n") && !log.ends_with("\n\n")) << log;
+}
+
 }  // namespace takt::dds
