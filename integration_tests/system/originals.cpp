@@ -39,7 +39,7 @@ Samples samples_at(const Original& ecu, const executive::Schedule& schedule, std
   return samples;
 }
 
-bool compare_ends(const executive::LinkSpec& link, const Samples& written, const Samples& read) {
+Crossed compare_ends(const executive::LinkSpec& link, const Samples& written, const Samples& read) {
   std::uint64_t exact = 0;
   std::uint64_t held = 0;
   std::uint64_t wrong = 0;
@@ -58,13 +58,14 @@ bool compare_ends(const executive::LinkSpec& link, const Samples& written, const
   }
   fmt::print("  {}: {} samples exactly one delay later, {} held for want of one, {} wrong\n",
              link.topic, exact, held, wrong);
-  return wrong == 0 && exact > held;
+  if (wrong > 0) return Crossed::some_wrong;
+  return exact > held ? Crossed::mostly_exact : Crossed::mostly_held;
 }
 
 }  // namespace
 
-Result<bool> crossed_with_the_delay(const rig::Parts& parts, const runtime::Registry& registry,
-                                    const std::vector<Original>& originals) {
+Result<Crossed> crossed_with_the_delay(const rig::Parts& parts, const runtime::Registry& registry,
+                                       const std::vector<Original>& originals) {
   struct Ends {
     executive::LinkSpec link;
     Samples written;
@@ -82,10 +83,10 @@ Result<bool> crossed_with_the_delay(const rig::Parts& parts, const runtime::Regi
           samples_at(originals[ecu], wiring->schedule, link.channel);
     }
   }
-  bool all = true;
+  Crossed worst = Crossed::mostly_exact;
   for (const auto& [topic, ends] : crossings)
-    all = compare_ends(ends.link, ends.written, ends.read) && all;
-  return all;
+    worst = std::max(worst, compare_ends(ends.link, ends.written, ends.read));
+  return worst;
 }
 
 }  // namespace takt::rerun

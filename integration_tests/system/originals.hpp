@@ -11,9 +11,12 @@ struct Original {
   Instant zero;  ///< On the system's clock.
 };
 
-/// Whether each sample that an ECU saw from another is that which was published exactly one delay
-/// before, or else the one before it again. Prints how many there were of each.
-Result<bool> crossed_with_the_delay(const rig::Parts& parts, const runtime::Registry& registry,
-                                    const std::vector<Original>& originals);
+/// From best to worst. A sample is exact if it was published exactly one delay before it was seen,
+/// held if it is the one before it again, and otherwise wrong.
+enum class Crossed : std::uint8_t { mostly_exact, mostly_held, some_wrong };
+
+/// The worst of the links between the ECUs. Prints how many samples there were of each kind.
+Result<Crossed> crossed_with_the_delay(const rig::Parts& parts, const runtime::Registry& registry,
+                                       const std::vector<Original>& originals);
 
 }  // namespace takt::rerun

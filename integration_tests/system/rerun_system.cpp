@@ -7,7 +7,7 @@
 // and no sample was late.
 //
 // Usage: rerun_system DRIVE.mcap AGAIN.mcap TABLE...
-// Exit status: 0 identical, 1 different, 2 bad input, 3 the first check held and a job or sample
+// Exit status: 0 identical, 1 different, 2 bad input, 3 no sample was wrong and a job or sample
 // was late.
 
 #include <fmt/core.h>
@@ -231,10 +231,14 @@ Result<Finding> rerun(const std::filesystem::path& drive, const std::filesystem:
     until = std::min(until, *end);
     originals.push_back(std::move(*original));
   }
-  const Result<bool> crossed = crossed_with_the_delay(*parts, registry, originals);
+  const Result<Crossed> crossed = crossed_with_the_delay(*parts, registry, originals);
   if (!crossed) return fail(crossed.error());
-  if (!*crossed) return Finding::different;
+  if (*crossed == Crossed::some_wrong) return Finding::different;
   if (!std::ranges::all_of(originals, was_punctual)) return Finding::not_punctual;
+  if (*crossed == Crossed::mostly_held) {
+    fmt::print("  DIFFERENT: nothing was late, yet a link held at least half of its samples\n");
+    return Finding::different;
+  }
   if (const Result<> ran = SystemRerun(*parts, registry, originals).run(until, again); !ran) {
     return fail(ran.error());
   }
